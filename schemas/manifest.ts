@@ -65,6 +65,7 @@ export const manifestSchema = {
       required: ["meaning"],
       properties: {
         meaning: text,
+        caution: text,
         scope: { enum: ["path", "host", "name"] },
         roles: { type: "array", items: { enum: ["owner", "member", "visitor"] } },
       },

@@ -170,5 +170,5 @@ test("while plugins.yaml is unreadable, a disabled built-in stays so", async () 
 test("the key of a plugin that has not run is redacted, and a value that is no key is not", async () => {
   const { kernel, tools } = await kernelWith("idle: { apiKey: sesame-1, sortKey: created }");
   writeFiles(kernel.home, { "workspace/a": "sesame-1 created" });
-  expect(textOf(await tools.call("read", { path: "a" }))).toBe("[redacted] created");
+  expect(textOf(await tools.call("read", { path: "a", plain: true }))).toBe("[redacted] created\n");
 });

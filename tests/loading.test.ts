@@ -253,7 +253,7 @@ test("disabling any built-in leaves the rest working or waiting", async () => {
   const kernel = await testKernel({
     plugins: { p: fine },
     files: { a: "text" },
-    model: Array(20).fill({ text: "hi" }),
+    model: Array(100).fill({ text: "hi" }),
   });
   const plugins = await kernel.service("plugins");
   const builtins = (await plugins.list()).filter(({ source }) => source === "builtin").map(({ id }) => id);
@@ -268,7 +268,7 @@ test("disabling any built-in leaves the rest working or waiting", async () => {
       id,
     ).toEqual([id]);
     if (canRun("tools", "p")) expect(await kernel.text("p_run"), id).toBe("fine");
-    if (canRun("tools", "files")) expect(await kernel.text("read", { path: "a" }), id).toBe("text");
+    if (canRun("tools", "files")) expect(await kernel.text("read", { path: "a" }), id).toContain("|text");
     if (canRun("agent"))
       expect((await (await kernel.service("agent")).run({ prompt: "x" })).text, id).toBe("hi");
     await plugins.enable(id);

@@ -16,6 +16,8 @@ interface Options {
   /** What the config says, and what the server takes, at 3.5 bytes a token. */
   window?: number;
   takes?: number;
+  /** With a window, few by default, so that its arithmetic does not change with each new built-in tool. */
+  toolBytes?: number;
   /** The answer to the conversation's request with this number, from 1. */
   chat?: (step: number, body) => Answer;
   summary?: (body) => Answer;
@@ -25,7 +27,7 @@ interface Options {
 
 /** A kernel whose model is such a server. `chats` and `summaries` are the requests that it has accepted. */
 export async function windowed(options: Options = {}) {
-  const { window, takes = window, chat, summary, config, ...rest } = options;
+  const { window, takes = window, chat, summary, config, toolBytes = window && 1500, ...rest } = options;
   const [chats, summaries, refused] = [[], [], []];
   const { url } = await loopbackServer(async (request, response) => {
     const raw = await readText(request);
@@ -44,6 +46,7 @@ export async function windowed(options: Options = {}) {
     ...rest,
     config: {
       ...sections,
+      context: { toolBytes, ...config?.context },
       agent: { model: "local/big", maxSteps: 5000, ...config?.agent },
       models: { retry: { attempts: 1 }, providers: { local }, ...config?.models },
     },

@@ -47,6 +47,9 @@ export default definePlugin({
         async append({ session }, messages) {
           find(session).messages.push(...messages);
         },
+        async rewind({ session }, length, entries = []) {
+          find(session).messages.splice(length, Infinity, ...entries);
+        },
         // It has no inbox, so its turns cannot be steered.
         post: async () => false,
         mail: async () => [],

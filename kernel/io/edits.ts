@@ -1,21 +1,29 @@
-import { KernelError, type TextEdit } from "../../sdk/core/index.ts";
+import { KernelError, type RangeEdit, type TextEdit } from "../../sdk/core/index.ts";
 
 const MAX_EDITS = 1000;
+
+type Edit = TextEdit | RangeEdit;
 
 /**
  * Applies edits to a file's bytes, all against the original. Bytes outside the matches stay as they are, whatever
  * their encoding. Where the file's lines end in CRLF, the edits may be written with either line end.
  */
-export function applyEdits(content: Buffer, edits: readonly TextEdit[], name: string): Buffer {
-  const isEdit = (edit: TextEdit): boolean =>
-    typeof edit?.oldText === "string" && typeof edit.newText === "string";
+export function applyEdits(content: Buffer, edits: readonly Edit[], name: string): Buffer {
+  const isRange = ({ start, end }: RangeEdit): boolean =>
+    [start, end].every(Number.isInteger) && start >= 0 && start <= end && end <= content.length;
+  const isEdit = (edit: Edit): boolean =>
+    typeof edit?.newText === "string" &&
+    ("oldText" in edit ? typeof edit.oldText === "string" : isRange(edit));
   if (!Array.isArray(edits) || edits.length === 0 || edits.length > MAX_EDITS || !edits.every(isEdit)) {
     throw new KernelError("INVALID_INPUT", `Give 1 to ${MAX_EDITS} edits, each with oldText and newText`);
   }
   const usesCrlf = content[content.indexOf("\n") - 1] === 0x0d;
   const withLineEnds = (text: string): string => text.replace(/\r?\n/g, usesCrlf ? "\r\n" : "\n");
 
-  const spans = edits.map(({ oldText, newText }, index) => {
+  const spans = edits.map((edit, index) => {
+    const bytes = Buffer.from(usesCrlf ? withLineEnds(edit.newText) : edit.newText);
+    if (!("oldText" in edit)) return { start: edit.start, end: edit.end, bytes };
+    const { oldText } = edit;
     const refuse = (problem: string, hint: string): never => {
       throw new KernelError(
         "INVALID_INPUT",
@@ -32,12 +40,12 @@ export function applyEdits(content: Buffer, edits: readonly TextEdit[], name: st
     for (let at = content.indexOf(old, start + 1); at >= 0 && count < 100; at = content.indexOf(old, at + 1))
       count++;
     if (count > 1) refuse(`has ${count} matches`, "Add the lines around it, so that it matches once.");
-    return { start, end: start + old.length, bytes: Buffer.from(usesCrlf ? withLineEnds(newText) : newText) };
+    return { start, end: start + old.length, bytes };
   });
 
   const parts: Buffer[] = [];
   let done = 0;
-  for (const { start, end, bytes } of spans.sort((a, b) => a.start - b.start)) {
+  for (const { start, end, bytes } of spans.sort((a, b) => a.start - b.start || a.end - b.end)) {
     if (start < done)
       throw new KernelError("INVALID_INPUT", `Two edits overlap; ${name} is unchanged`, {
         hint: "Make them one.",

@@ -7,10 +7,13 @@ import { authorize, judge, refuse } from "../policy/gate.ts";
 import { below, realPath } from "../state/disk.ts";
 import { statOf, walk } from "../state/trees.ts";
 import { Places } from "./places.ts";
+import { shapes } from "./shapes.ts";
 
 const MAX_TREE_ENTRIES = 100_000;
 /** What an entry counts for at least, so that a million empty files are not free. */
 const BLOCK_BYTES = 4096;
+/** For so few, finding the shapes would take longer than it saves. */
+const JUDGED_SINGLY = 10;
 
 /** One thing that an operation needs the right to. */
 export interface Need {
@@ -74,6 +77,20 @@ export class FileAccess {
       this.places.describe(file, capability),
     );
     return effect === "allow" || (effect === "ask" && this.#answered.has(rule));
+  }
+
+  /** `judge`, for the files of a large folder. It must depend on nothing but the policy. */
+  byShape<T>(judge: (file: string) => T): (file: string) => T {
+    const judged = new Map<string, T>();
+    let shapeOf: ((file: string) => string) | undefined;
+    let count = 0;
+    return (file) => {
+      if (++count <= JUDGED_SINGLY) return judge(file);
+      shapeOf ??= shapes(this.#host, this.#frame, this.places);
+      const shape = shapeOf(file);
+      if (!judged.has(shape)) judged.set(shape, judge(file));
+      return judged.get(shape) as T;
+    };
   }
 
   /**

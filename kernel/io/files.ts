@@ -25,6 +25,8 @@ import { FileAccess, type Need } from "./file-access.ts";
 import { sessionFolder } from "./places.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;
+const MAX_MATCHES = 10_000;
+const MAX_NAMES = 100_000;
 const SESSION_FILE_DAYS = 7;
 const APPENDING = fs.constants.O_WRONLY | fs.constants.O_APPEND | fs.constants.O_NONBLOCK;
 
@@ -46,7 +48,11 @@ export function createResources(host: Host, frame: Frame): Resources {
       });
     }
     access.charge(file, content.length);
-    atEntry(file, (entry) => disk.replaceFile(entry, [content]), "make");
+    atEntry(
+      file,
+      (entry) => disk.replaceFile(entry, [content], { isExecutable: options?.isExecutable }),
+      "make",
+    );
     return { version: disk.stampFrom(disk.attempt(() => trees.statOf(file))) };
   }
 
@@ -106,35 +112,44 @@ export function createResources(host: Host, frame: Frame): Resources {
       return access.run([{ ref, to: ["read"] }], (file) => read(access, file, offset, length));
     },
 
-    async list(ref) {
+    async list(ref, { offset = 0, limit = Infinity } = {}) {
       const access = open();
       return access.run([{ ref, to: ["read"] }], (folder) => {
-        const describe = (name: string): ResourceItem[] => {
+        const mayRead = access.byShape((file) => access.allows("read", file));
+        const describe = (name: string): ResourceItem | undefined => {
           const file = disk.realPath(path.join(folder, name));
           const stat = trees.statOf(file);
-          return access.allows("read", file)
-            ? [{ name, isDirectory: stat.isDirectory(), size: stat.size, mtimeMs: stat.mtimeMs }]
-            : [];
+          if (mayRead(file))
+            return { name, isDirectory: stat.isDirectory(), size: stat.size, mtimeMs: stat.mtimeMs };
         };
-        const names = holding(pin(folder), (held) => fs.readdirSync(held));
-        return { items: names.sort().flatMap((name) => disk.attempt(() => describe(name)) ?? []) };
+        const items: ResourceItem[] = [];
+        for (const name of holding(pin(folder), (held) => fs.readdirSync(held)).sort()) {
+          if (items.length >= offset + limit) break;
+          const item = disk.attempt(() => describe(name));
+          if (item) items.push(item);
+        }
+        return { items: items.slice(offset) };
       });
     },
 
-    async search(ref, { query, limit = 100 }) {
+    async search(ref, options) {
       const access = open();
       const driver = host.registry.wiring.contributorOf("drivers", "search");
       if (!driver) throw new KernelError("UNAVAILABLE", "No enabled plugin searches files");
       const root = await access.run([{ ref, to: ["search"] }], (file) => fs.realpathSync.native(file));
+      const maySearch = access.byShape((file) => access.allows("search", file));
+      const has = (file: string): boolean =>
+        maySearch(file) && disk.attempt(() => fs.realpathSync.native(file)) === file;
       const job: SearchJob = {
+        ...options,
         root,
-        query: String(query),
-        limit: Math.min(limit, 10_000),
-        read: async (file) =>
-          disk.attempt(() => {
-            const real = disk.realPath(file);
-            return access.allows("search", real) ? read(access, real).content : undefined;
-          }),
+        query: String(options.query),
+        limit: Math.min(options.limit ?? 100, options.namesOnly ? MAX_NAMES : MAX_MATCHES),
+        has,
+        read: async (file, range) =>
+          has(file)
+            ? disk.attempt(() => read(access, file, range?.offset, range?.length).content)
+            : undefined,
       };
       const target = { kind: "contribution", point: "drivers", name: "search", method: "search" } as const;
       return { matches: (await invoke(host, frame, driver, target, [job], 60)) as SearchMatch[] };

@@ -21,7 +21,7 @@ const SYSTEM = /^\/(proc|sys|dev(?!\/shm\/))(\/|$)/;
 /** Names that Windows reads as another file's, or as a device or a stream. */
 const WINDOWS_ALIAS = /[. ](\\|$)|(?<!^[a-z]):|~\d/i;
 const RUNS_LATER =
-  /\/(\.git(\/(.*\/)?(hooks(\/.*)?|config(\.worktree)?|commondir))?|\.gitconfig|\.envrc|\.(bash|zsh|ksh|csh|tcsh)rc|\.(bash_|z)?(profile|login|logout)|\.zshenv|\.config\/(fish|git)\/.*)$/i;
+  /\/(\.git(\/(.*\/)?(hooks(\/.*)?|config(\.worktree)?|commondir))?|\.(husky|githooks)(\/.*)?|\.gitconfig|\.envrc|\.(bash|zsh|ksh|csh|tcsh)rc|\.(bash_|z)?(profile|login|logout)|\.zshenv|\.config\/(fish|git)\/.*)$/i;
 
 /** Turns refs into real paths, and real paths into what the policy judges. One serves one operation. */
 export class Places {

@@ -30,6 +30,10 @@ export const KERNEL_CAPABILITIES: Record<string, Capability> = {
       "use the network directly: any host, this machine and your private network too, with no check or record",
   },
   "process.exec": { meaning: "run the program {}" },
+  "process.unconfined": {
+    meaning: "run this outside the jail, with all your rights: {}",
+    caution: "No jail will confine it",
+  },
   "process.native": {
     atStart: true,
     meaning: "load native code, which Node cannot check, so that only the system's jail confines it",

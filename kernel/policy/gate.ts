@@ -1,8 +1,10 @@
 import {
   type ActionDetail,
+  type AuditEntry,
   type Decision,
   isOwnerInPerson,
   KernelError,
+  type Origin,
   type PendingAction,
   principalName,
 } from "../../sdk/core/index.ts";
@@ -93,9 +95,20 @@ export function record(
     capability,
     resource,
     rule,
-    principals: origin.principals.map(principalName),
-    trace: origin.trace,
+    ...provenanceOf(origin),
   });
+}
+
+export function provenanceOf({
+  principals,
+  labels,
+  trace,
+}: Origin): Pick<AuditEntry, "principals" | "labels" | "trace"> {
+  return {
+    principals: principals.map(principalName),
+    trace,
+    labels: labels.length > 0 ? [...labels] : undefined,
+  };
 }
 
 async function ask(

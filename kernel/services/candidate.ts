@@ -75,7 +75,7 @@ export async function candidateFrom(
       "UNAVAILABLE",
       `No enabled plugin provides the runtime ${manifest.runtime ?? "js"}`,
     );
-  assertWelcome(host, id, given);
+  await assertWelcome(host, id, given);
 
   // Under no place, it has no record: what another source was granted says nothing about this one.
   const place = host.records.of({ id, place: `plugins/${id}` }).source === source ? `plugins/${id}` : "";
@@ -83,7 +83,7 @@ export async function candidateFrom(
   return { id, kind: "folder", source, slot: id, place, manifest, version, loadError, warnings, provenance };
 }
 
-function assertWelcome(host: Host, id: string, given: Package): void {
+async function assertWelcome(host: Host, id: string, given: Package): Promise<void> {
   const refuse = (message: string, hint: string, code = "CONFLICT"): never => {
     throw new KernelError(code, message, { hint });
   };
@@ -101,8 +101,10 @@ function assertWelcome(host: Host, id: string, given: Package): void {
   const incumbent = holder && !isDev(holder) ? holder : undefined;
   if (host.registry.reservedIds.has(id) || (incumbent && incumbent.kind !== "folder"))
     refuse(`The id ${id} is reserved`, "Set another id in the plugin's manifest.");
-  const record = host.records.of({ id, place });
   const isTaken = incumbent ?? fs.existsSync(path.join(host.home.root, place));
+  // Another process may just have installed it, which writes the record before the folder appears.
+  await host.records.load();
+  const record = host.records.of({ id, place });
   if (isTaken && (!record.source || (incumbent?.place ?? place) !== place)) {
     refuse(
       `${incumbent?.place ?? place} is already there, and was put there by hand`,

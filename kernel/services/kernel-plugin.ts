@@ -1,10 +1,7 @@
 import {
-  type AuditEntry,
   instantiate,
   type JsonSchema,
   KernelError,
-  type LogEntry,
-  type LogLevel,
   type PackageFile,
   type PluginDefinition,
 } from "../../sdk/core/index.ts";
@@ -15,22 +12,14 @@ import { barOf } from "../policy/allowlist.ts";
 import { assertKnown } from "../policy/capabilities.ts";
 import { judge } from "../policy/gate.ts";
 import { parseDocument } from "../state/documents.ts";
-import { LEVELS } from "../state/journal.ts";
+import { auditService } from "./audit.ts";
 import { configService } from "./config.ts";
 import { asOwner } from "./consent.ts";
 import { pluginsService } from "./plugins.ts";
 
-const MAX_ENTRIES = 100_000;
-
 /** The kernel offers its powers as a plugin would, so that they are called, gated and audited in the same way. */
 export function kernelDefinition(host: Host): PluginDefinition {
-  const { journal, vault, registry } = host;
-  const isWanted =
-    (query: { plugin?: string; level?: LogLevel }) =>
-    (entry: LogEntry): boolean =>
-      (query.plugin ?? entry.plugin) === entry.plugin &&
-      LEVELS.indexOf(entry.level) >= LEVELS.indexOf(query.level ?? "debug");
-  const bounded = (limit = 100): number => Math.max(1, Math.min(limit, MAX_ENTRIES));
+  const { vault, registry } = host;
 
   return {
     contributes: {
@@ -85,25 +74,7 @@ export function kernelDefinition(host: Host): PluginDefinition {
         },
       }),
 
-      audit: (ctx) => ({
-        async entries({ limit, ...wanted } = {}) {
-          await ctx.authorize("kernel.inspect");
-          const filters = Object.entries(wanted).filter(([, value]) => value !== undefined);
-          return journal.latest("audit", bounded(limit), (entry) =>
-            filters.every(([key, value]) => Reflect.get(entry, key) === value),
-          );
-        },
-        logs: (query = {}) =>
-          ctx
-            .authorize("kernel.inspect")
-            .then(() => journal.latest("log", bounded(query.limit), isWanted(query))),
-        follow: (query = {}) =>
-          ctx.authorize("kernel.inspect").then(() => journal.follow("log", isWanted(query), ctx.signal)),
-        async followRefusals() {
-          await ctx.authorize("kernel.inspect");
-          return journal.follow("audit", ({ effect }: AuditEntry) => effect === "deny", ctx.signal);
-        },
-      }),
+      audit: (ctx) => auditService(host, ctx),
 
       schemas: () => ({
         async check<T>(...[schema, input]: Parameters<Host["validator"]["check"]>) {

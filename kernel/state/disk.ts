@@ -14,6 +14,7 @@ interface WriteOptions {
   /** For a file that is new. */
   mode?: number;
   flush?: boolean;
+  isExecutable?: boolean;
 }
 
 /** What `action` gives, or nothing if it throws. For reads where a missing and a broken file mean the same. */
@@ -70,7 +71,7 @@ export function writeAtomic(file: string, data: string | Uint8Array, options?: W
 export function replaceFile(
   entry: string,
   pieces: Iterable<string | Uint8Array>,
-  { mode = 0o666, flush = true }: WriteOptions = {},
+  { mode = 0o666, flush = true, isExecutable }: WriteOptions = {},
 ): void {
   const draft = path.join(path.dirname(entry), `.${randomUUID()}.tmp`);
   const previous = fs.lstatSync(entry, { throwIfNoEntry: false });
@@ -79,6 +80,10 @@ export function replaceFile(
     try {
       for (const piece of pieces) fs.writeFileSync(fd, piece);
       if (previous?.isFile()) fs.fchmodSync(fd, previous.mode);
+      if (isExecutable !== undefined) {
+        const plain = fs.fstatSync(fd).mode & ~0o111;
+        fs.fchmodSync(fd, isExecutable ? plain | ((plain & 0o444) >> 2) : plain);
+      }
       if (flush) fs.fsyncSync(fd);
     } finally {
       fs.closeSync(fd);

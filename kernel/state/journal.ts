@@ -48,14 +48,18 @@ export class Journal {
     if (count > MAX_REFUSALS_A_MINUTE) return;
     const note =
       count === MAX_REFUSALS_A_MINUTE ? "Its further refusals in this minute are not recorded. " : "";
-    const [capability, resource, rule] = [entry.capability, entry.resource, note + entry.rule].map(
-      this.#fitter(MAX_AUDIT_TEXT),
-    );
-    (await this.#load()).audit.info({ ...entry, capability, resource, rule });
+    const fit = this.#fitter(MAX_AUDIT_TEXT);
+    const [capability, resource, rule] = [entry.capability, entry.resource, note + entry.rule].map(fit);
+    (await this.#load()).audit.info({ ...entry, capability, resource, rule, labels: entry.labels?.map(fit) });
   }
 
   /** The last entries that pass `keep`, oldest first. Reads from the end, and no more than it must. */
-  async latest<Entry>(book: Book, limit: number, keep: (entry: Entry) => boolean): Promise<Entry[]> {
+  async latest<Entry extends { time: string }>(
+    book: Book,
+    limit: number,
+    keep: (entry: Entry) => boolean,
+    since = "",
+  ): Promise<Entry[]> {
     await this.#loggers;
     const folder = path.join(this.#host.home.logs, book);
     let found: Entry[] = [];
@@ -65,7 +69,9 @@ export class Journal {
       for (let end = sizeOf(file); end > 0 && found.length < limit; ) {
         const block = readRange(file, Math.max(0, end - BLOCK_BYTES), end);
         const whole = block.length < end ? block.subarray(block.indexOf("\n") + 1) : block;
-        found = [...parseLines<Entry>(whole).filter(keep), ...found];
+        const entries = parseLines<Entry>(whole);
+        found = [...entries.filter((entry) => entry.time >= since && keep(entry)), ...found];
+        if (entries[0] && entries[0].time < since) return found.slice(-limit);
         end -= whole.length || block.length;
       }
     }

@@ -1,6 +1,7 @@
 import {
   type Context,
   type FinishedStep,
+  KernelError,
   type ModelRequest,
   type TurnEvent,
   type TurnOutcome,
@@ -19,6 +20,7 @@ const STOPS = { stop: "done", "tool-calls": "done", length: "output-limit", refu
 export interface Course {
   session: string;
   turn: string;
+  prompt: string;
   /** Free of clocks, so that the provider's cache holds. */
   prefix: Omit<ModelRequest, "messages">;
   toolbox: Toolbox;
@@ -31,11 +33,16 @@ export async function* loop(ctx: Context, course: Course): AsyncGenerator<TurnEv
   const { session, turn, prefix, toolbox, transcript, steering } = course;
   const maxSteps = ctx.config.get<number>("maxSteps");
   let usage: Usage = { input: 0, output: 0 };
+  let isChanging = false;
 
   for (let steps = 1; ; steps++) {
     const step = transcript.labelled(ctx);
     const { reply, reason, standIns = [] } = yield* nextReply(step, prefix, transcript);
     const calls = await resolveStandIns(step, reply.toolCalls ?? [], standIns, course);
+    if (!isChanging && calls.some(toolbox.changesFiles)) {
+      isChanging = true;
+      for (const text of await announceChanges(ctx, course)) yield { type: "notice", text };
+    }
     // After a power cut, the session must show that a tool with effects may have run.
     if (!calls.every(toolbox.isReadOnly)) await transcript.add([reply], { durable: true });
     else if (calls.length > 0) transcript.defer(reply);
@@ -55,6 +62,17 @@ export async function* loop(ctx: Context, course: Course): AsyncGenerator<TurnEv
     const remarks = say.map(({ text, from }) => ({ text: String(text), from: String(from || "a plugin") }));
     const added = [...(yield* transcript.hear(remarks)), ...(yield* steering.takeUp(transcript))];
     if (calls.length + added.length === 0) return { ...outcome, stopped: STOPS[reason] };
+  }
+}
+
+/** Gives what the user should know. A tap that fails keeps no tool from running. */
+async function announceChanges(ctx: Context, { session, turn, prompt }: Course): Promise<string[]> {
+  try {
+    const { notices } = await ctx.hooks.fire("turn.changing", { session, turn, prompt, notices: [] });
+    return [notices].flat().map(String);
+  } catch (thrown) {
+    ctx.signal.throwIfAborted();
+    return [KernelError.from(thrown).message];
   }
 }
 

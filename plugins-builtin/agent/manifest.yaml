@@ -10,6 +10,8 @@ capabilities:
   - contribution.use:tools
   # To check a call against the conditions of a limit on tools.
   - service.use:schemas
+  # For kernel trace.
+  - service.use:audit
   # To store what a cancelled turn produced, whose own ctx is dead by then.
   - origin.issue
 hooks:
@@ -20,6 +22,14 @@ hooks:
   turn.started:
     kind: notify
     description: A turn has its session, and is about to call the model.
+  turn.changing:
+    kind: waterfall
+    returns: [notices]
+    description: A turn is about to run its first tool that can change files. If a tap fails, the user is told.
+  turn.undoing:
+    kind: waterfall
+    returns: [notices]
+    description: A turn is being taken back. Take back your part and add to notices, or throw to refuse.
   step.finished:
     kind: waterfall
     returns: [say]

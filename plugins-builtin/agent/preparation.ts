@@ -15,7 +15,7 @@ export async function prepare(
   ctx: Context,
   request: TurnRequest & { session: string },
   notes: readonly Note[],
-): Promise<Pick<Course, "prefix" | "toolbox"> & { prompt: string }> {
+): Promise<Pick<Course, "prefix" | "toolbox" | "prompt"> & { notices: string[] }> {
   const { session, prompt } = request;
   const chosen = merged(await checkedSettings(ctx, request), settingsIn(notes));
   const { model = "chat", ...tuning } = merged(chosen, ctx.config.getAll());
@@ -34,7 +34,13 @@ export async function prepare(
   for (const { name } of toolbox.described) if (!kept.has(name)) toolbox.limits.withhold(name);
   for (const limit of plan.onlyTools ?? []) toolbox.limits.add(limit);
   const tools = toolbox.described.filter(({ name }) => kept.has(name));
-  return { prompt: plan.prompt, toolbox, prefix: { ...tuning, model: name, system: plan.system, tools } };
+  const notices = [plan.notices ?? []].flat().map(String);
+  return {
+    prompt: plan.prompt,
+    notices,
+    toolbox,
+    prefix: { ...tuning, model: name, system: plan.system, tools },
+  };
 }
 
 function checked(plan: TurnPlan): TurnPlan {

@@ -43,6 +43,8 @@ function render(event: RunEvent): Rendering {
   switch (event.type) {
     case "tool-call":
       return { err: line(event.preamble) + progress(`→ ${event.call.name} ${event.call.arguments}`) };
+    case "tool-output":
+      return { err: line(event.text.trimEnd().replace(/^/gm, "  │ ")) };
     case "tool-result":
       return event.result.isError ? { err: progress(`✗ ${event.call.name}: ${textOf(event.result)}`) } : {};
     case "notice":

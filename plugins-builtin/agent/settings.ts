@@ -1,6 +1,6 @@
 import { type Context, KernelError, type Note, type SessionSettings } from "agent-kernel/sdk";
 
-const KIND = "agent.settings";
+export const SETTINGS_NOTE = "agent.settings";
 const KEYS = ["model", "reasoningEffort", "temperature", "maxOutputTokens"] as const;
 
 export const SETTINGS_SCHEMA = {
@@ -17,7 +17,7 @@ export function merged(...layers: SessionSettings[]): SessionSettings {
 }
 
 export function settingsIn(notes: readonly Note[]): SessionSettings {
-  return (notes.findLast(({ kind }) => kind === KIND)?.data ?? {}) as SessionSettings;
+  return (notes.findLast(({ kind }) => kind === SETTINGS_NOTE)?.data ?? {}) as SessionSettings;
 }
 
 /** Waits for a turn that is under way. `null` goes back to the agent's own settings. */
@@ -34,7 +34,7 @@ export async function configure(
   try {
     const notes = (await sessions.read(id)).filter((entry) => entry.role === "note");
     const settings = changes === null ? {} : merged(given, settingsIn(notes));
-    await sessions.append(lock, [{ role: "note", kind: KIND, data: { ...settings } }]);
+    await sessions.append(lock, [{ role: "note", kind: SETTINGS_NOTE, data: { ...settings } }]);
     return settings;
   } finally {
     await sessions.unlock(lock);

@@ -9,6 +9,7 @@ import {
   type TurnEvent,
 } from "agent-kernel/sdk";
 import type { Course } from "./loop.ts";
+import { Outputs } from "./outputs.ts";
 import type { Toolbox } from "./toolbox.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -49,10 +50,11 @@ export async function* callTools(
   const storeNext = (): Promise<void> => store(waiting.splice(0, 1));
   const messageFor = (call: ToolCall): ToolMessage => toMessage(call, results.get(call) ?? failure(NOT_RUN));
   const store = (done: ToolCall[]): Promise<void> => transcript.add(done.map(messageFor));
+  const outputs = new Outputs();
 
   async function start(call: ToolCall): Promise<ToolResult> {
     results.set(call, failure(INTERRUPTED));
-    const result = await callTool(ctx, call, toolbox);
+    const result = await callTool(ctx, call, toolbox, outputs);
     results.set(call, result);
     return result;
   }
@@ -62,7 +64,7 @@ export async function* callTools(
       for (const call of batch) yield { type: "tool-call", call };
       ctx.signal.throwIfAborted();
       for (const [call, running] of batch.map((call) => [call, start(call)] as const)) {
-        const result = await running;
+        const result = yield* outputs.until(running);
         if (result.onlyTools) toolbox.limits.add(result.onlyTools);
         await storeNext();
         ctx.signal.throwIfAborted();
@@ -87,13 +89,18 @@ function batches(calls: readonly ToolCall[], { isConcurrent }: Toolbox): ToolCal
 }
 
 /** Never rejects, so a call may be left running while an earlier one is awaited. */
-async function callTool(ctx: Context, call: ToolCall, { limits, answers }: Toolbox): Promise<ToolResult> {
+async function callTool(
+  ctx: Context,
+  call: ToolCall,
+  { limits, answers }: Toolbox,
+  outputs: Outputs,
+): Promise<ToolResult> {
   const answer = answers.get(call);
   if (answer) return answer;
   try {
     const input = inputOf(call);
     await limits.assertAllows(ctx, call.name, input);
-    return await ctx.service("tools").call(call.name, input);
+    return await ctx.service("tools").call(call.name, input, { onOutput: (text) => outputs.add(call, text) });
   } catch (thrown) {
     return failure(ctx.signal.aborted ? INTERRUPTED : formatError(KernelError.from(thrown)));
   }

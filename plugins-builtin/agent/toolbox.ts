@@ -4,6 +4,8 @@ import { ToolLimits } from "./tool-limits.ts";
 /** Capabilities with which a plugin can change no file outside its own data, not even by asking another. */
 const CHANGES_NO_FILES =
   /^(resource\.(read|search|watch)|network\.fetch|secret\.\w+|hook\.tap|limit\.\w+)(:|$)/;
+/** A built-in's services do no more than their names say, so only these let it change files. */
+const BUILTIN_CHANGES_FILES = /^(resource\.write|tool\.call|plugin\.develop)/;
 
 /** The tools of one turn. A tool that appears in mid-turn can be called, and is assumed to have effects. */
 export interface Toolbox {
@@ -12,6 +14,7 @@ export interface Toolbox {
   /** The results of calls that need no tool to run, such as a search among the tools. */
   answers: WeakMap<ToolCall, ToolResult>;
   isReadOnly(call: ToolCall): boolean;
+  changesFiles(call: ToolCall): boolean;
   /** Whether it can run beside other calls with no risk that two edit one file. */
   isConcurrent(call: ToolCall): boolean;
 }
@@ -20,16 +23,22 @@ export async function openToolbox(ctx: Context): Promise<Toolbox> {
   const tools = await ctx.service("tools").list();
   const readOnly = new Set(tools.flatMap((tool) => (tool.readOnly ? [tool.name] : [])));
   // Which file a call will touch cannot be told from its input, but its plugin's grant says whether it can at all.
-  const confined = (await ctx.contributions.list("tools")).filter(
+  const listed = await ctx.contributions.list("tools");
+  const confined = listed.filter(
     ({ builtin, grant }) => !builtin && grant.every((capability) => CHANGES_NO_FILES.test(capability)),
   );
   const concurrent = new Set([...readOnly, ...confined.map(({ fullName }) => fullName)]);
+  const harmless = listed.filter(
+    ({ builtin, grant }) => builtin && !grant.some((each) => BUILTIN_CHANGES_FILES.test(each)),
+  );
+  const leavingFiles = new Set([...concurrent, ...harmless.map(({ fullName }) => fullName)]);
   const answers = new WeakMap<ToolCall, ToolResult>();
   return {
     answers,
     described: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
     limits: new ToolLimits(),
     isReadOnly: (call) => answers.has(call) || readOnly.has(call.name),
+    changesFiles: (call) => !answers.has(call) && !leavingFiles.has(call.name),
     isConcurrent: (call) => answers.has(call) || concurrent.has(call.name),
   };
 }

@@ -10,7 +10,9 @@ import {
 import { loop } from "./loop.ts";
 import { prepare } from "./preparation.ts";
 import { Steering } from "./steering.ts";
+import type { ToolLimits } from "./tool-limits.ts";
 import { Transcript } from "./transcript.ts";
+import { UNDO, undoAsTurn } from "./undo.ts";
 
 const MAX_PROMPT_MEGABYTES = 4;
 const MAX_IMAGES = 20;
@@ -18,6 +20,8 @@ const MAX_IMAGES = 20;
 export interface State {
   /** The `ctx` of `activate`, which outlives a cancelled call. */
   own: Context;
+  /** Those of the running turns, by their labels. */
+  limits: Map<string, ToolLimits>;
 }
 
 export async function runTurn(ctx: Context<State>, request: TurnRequest): Promise<TurnOutcome> {
@@ -33,7 +37,7 @@ export function streamTurn(
   request: TurnRequest,
 ): AsyncGenerator<TurnEvent, TurnOutcome> {
   assertValid(request);
-  return takeTurn(ctx.narrow({ signal: request.signal }), request);
+  return (UNDO.test(request.prompt) ? undoAsTurn : takeTurn)(ctx.narrow({ signal: request.signal }), request);
 }
 
 export function checkedPrompt(prompt: unknown): string {
@@ -61,19 +65,36 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
   let outcome: TurnOutcome | undefined;
   let error: ErrorData = { code: "CANCELLED", message: "The turn was cancelled" };
 
+  const { report } = lasting.service("audit");
+
   try {
+    await report({ capability: "turn.started", resource: turn, facts: { session } });
     const transcript = new Transcript(
       lasting.service("sessions"),
       lock,
       await ctx.service("sessions").read(id),
     );
-    const { prompt, prefix, toolbox } = await prepare(ctx, { ...request, session }, transcript.notes);
+    const { prompt, prefix, toolbox, notices } = await prepare(
+      ctx,
+      { ...request, session },
+      transcript.notes,
+    );
+    call.state.limits.set(`turn:${turn}`, toolbox.limits);
     await transcript.add([
-      { role: "user", content: [{ type: "text", text: prompt }, ...(request.images ?? [])] },
+      { role: "user", content: [{ type: "text", text: prompt }, ...(request.images ?? [])], turn },
     ]);
     await ctx.hooks.fire("turn.started", { session, turn, prompt: request.prompt });
     yield { type: "started", session };
-    outcome = yield* loop(ctx, { session, turn, prefix, toolbox, transcript, steering });
+    for (const text of notices) yield { type: "notice", text };
+    outcome = yield* loop(ctx, {
+      session,
+      turn,
+      prompt: request.prompt,
+      prefix,
+      toolbox,
+      transcript,
+      steering,
+    });
   } catch (thrown) {
     const hint = "What it had produced is kept in the session.";
     const cause = stopping.signal.aborted
@@ -83,8 +104,14 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
     throw cause;
   } finally {
     steering.end();
+    call.state.limits.delete(`turn:${turn}`);
     await lasting.service("sessions").unlock(lock);
     await lasting.hooks.fire("turn.ended", outcome ? { session, turn, outcome } : { session, turn, error });
+    await report({
+      capability: "turn.ended",
+      resource: turn,
+      facts: { ending: outcome?.stopped ?? error.code },
+    });
   }
   yield { type: "done", ...outcome };
   return outcome;

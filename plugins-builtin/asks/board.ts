@@ -19,9 +19,8 @@ export class Board {
   readonly #open = new Map<string, { ask: Ask; resolve(outcome: AskOutcome): void }>();
   readonly #watchers = new Set<Readable>();
 
-  async ask(ctx: Context, given: unknown): Promise<AskOutcome> {
+  async ask(ctx: Context, given: unknown, plugin = ctx.caller?.id ?? ctx.pluginId): Promise<AskOutcome> {
     const question = checkQuestion(given);
-    const plugin = ctx.caller?.id ?? ctx.pluginId;
     const ask = { ...question, id: randomUUID(), plugin, expiresAt: Date.now() + question.timeoutMs };
     return ctx.pauseDeadlines(async () => {
       if (this.#watchers.size === 0) return { answered: false, reason: "nobody" };

@@ -1,6 +1,7 @@
 import { definePlugin } from "agent-kernel/sdk";
 import { askApproval } from "./approval.ts";
 import { Board } from "./board.ts";
+import { askUserTool } from "./tool.ts";
 
 export default definePlugin({
   activate: () => new Board(),
@@ -11,5 +12,6 @@ export default definePlugin({
       answer: async (id, answer) => ctx.state.answer(ctx, id, answer),
     }),
   },
+  contributes: { tools: [askUserTool] },
   hooks: { "policy.ask": askApproval },
 });

@@ -1,4 +1,4 @@
-description: Carries approvals and other questions to whichever interface is open
+description: Carries approvals and other questions to whichever interface is open, and has the tool ask_user
 capabilities:
   - deadline.pause
   # To add the rule behind an answer of "always".

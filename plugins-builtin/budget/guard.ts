@@ -1,5 +1,6 @@
 import { type Context, KernelError, type ModelCallEnd, type ModelCallStart } from "agent-kernel/sdk";
 import { accountsOf, capsOn, dayOf, spenderOf } from "./caps.ts";
+import { costOf } from "./cost.ts";
 import type { State } from "./state.ts";
 import { unpriced } from "./wording.ts";
 
@@ -28,9 +29,17 @@ export async function admit(call: ModelCallStart, ctx: Context<State>): Promise<
 }
 
 /** Under a cap, others may be waiting for what the call gives back. With none, nothing is in a hurry. */
-export async function record(call: ModelCallEnd, { origin, state }: Context<State>): Promise<void> {
+export async function record(call: ModelCallEnd, ctx: Context<State>): Promise<void> {
+  const { origin, state } = ctx;
   state.books.note({ call, origin, time: Date.now() });
   if (state.isCapped) await state.books.write();
+  const { model, usage, price, startedAt = Date.now() } = call;
+  const facts = {
+    ...{ startedAt, ms: Date.now() - startedAt },
+    ...(usage && { input: usage.input, output: usage.output }),
+    ...(usage && price && { usd: costOf(usage, price) }),
+  };
+  await ctx.service("audit").report({ capability: "model.called", resource: model, facts });
 }
 
 /** A running plugin keeps its last good section, which would leave a newly misspelt cap without effect. */

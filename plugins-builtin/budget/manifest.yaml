@@ -1,5 +1,7 @@
 description: Records what model calls cost, caps it, and stops turns that go round in circles.
 capabilities:
+  # For kernel trace, which shows what each call cost.
+  - service.use:audit
   # Not under `requires`: with no cap, models work without a database.
   - service.use:db
   # To show sessions by name.

@@ -1,4 +1,4 @@
-import { type Context, KernelError, type TurnPlan } from "agent-kernel/sdk";
+import { type Context, formatError, KernelError, type TurnPlan } from "agent-kernel/sdk";
 import type { Settings } from "./settings.ts";
 
 const NAME = "AGENTS.md";
@@ -21,12 +21,24 @@ export async function withAgentsFile(plan: TurnPlan, ctx: Context): Promise<Turn
     const { contextWindow = Infinity } = await ctx.service("models").info(plan.model);
     const limit = Math.floor(Math.min(agentsFileBytes, contextWindow * BYTES_PER_WINDOW_TOKEN));
     const text = await read(ctx, file, limit);
+    const objection = await objectionTo(ctx, file.name, text);
+    if (objection)
+      return { ...plan, notices: [...(plan.notices ?? []), `${file.name} was left out. ${objection}`] };
     const section = `# ${file.name}\nThe workspace has these instructions for you.\n\n${text}`;
     return text ? { ...plan, system: `${plan.system}\n\n${section}` } : undefined;
   } catch (thrown) {
     ctx.signal.throwIfAborted();
     ctx.log.warn(`${NAME} was not read: ${KernelError.from(thrown).message}`);
     return undefined;
+  }
+}
+
+async function objectionTo(ctx: Context, name: string, text: string): Promise<string | undefined> {
+  try {
+    await ctx.service("scan").vet({ name, text });
+  } catch (thrown) {
+    const error = KernelError.from(thrown);
+    if (error.code !== "UNAVAILABLE") return formatError(error);
   }
 }
 
@@ -42,8 +54,8 @@ async function find(ctx: Context): Promise<Found | undefined> {
 
 async function read(ctx: Context, { name, size }: Found, limit: number): Promise<string> {
   const { content } = await ctx.resources.read(name, { length: limit });
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[content.toString("hex", 0, 2)];
-  const whole = new TextDecoder(encoding).decode(content).replace(/\r\n?/g, "\n");
+  const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
+  const whole = legacyHookDecode(content).replace(/\r\n?/g, "\n");
   if (whole.includes("\0")) throw new KernelError("INVALID_INPUT", "it is not UTF-8 text");
   const { redact } = ctx.service("secrets");
   if (size <= limit) return redact(whole.trim());

@@ -36,7 +36,7 @@ const tapping = (hooks) => ({
   hooks,
 });
 
-test("tools that fit are all described, and past that the list is the same however many there are", async () => {
+test("installed tools that fit are described, and past that the list is the same however many there are", async () => {
   const [few, many, more, pinned] = await Promise.all(
     [{ count: 0 }, {}, { count: 900 }, { config: { context: { pinnedTools: ["a_fore*"] } } }].map(
       async (options) => {
@@ -47,7 +47,8 @@ test("tools that fit are all described, and past that the list is the same howev
     ),
   );
   expect(namesIn(few)).toContain("a_forecast");
-  expect(namesIn(few)).not.toContain("tool_search");
+  expect(few.raw).toMatch(/Among them: [^"]*github/);
+  expect(Buffer.byteLength(few.raw)).toBeLessThanOrEqual(6000);
   expect(namesIn(many).slice(0, 3)).toEqual(["read", "write", "edit"]);
   expect(more.raw).toBe(many.raw);
   expect(Buffer.byteLength(more.raw)).toBeLessThanOrEqual(6000);

@@ -4,6 +4,7 @@ capabilities:
   # For AGENTS.md, which may be a link to another file of the workspace.
   - resource.read
   - service.use:secrets
+  - service.use:scan
   # To tell built-in tools from the rest.
   - contribution.use:tools
   # For the command session compact.

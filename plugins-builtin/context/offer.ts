@@ -5,10 +5,11 @@ export type Described = NonNullable<ModelRequest["tools"]>[number];
 
 /** About what a wire format wraps around each tool. */
 const WRAPPING_BYTES = 32;
-/** When even the built-in tools do not all fit, these go first. */
-const ESSENTIAL = ["read", "write", "edit", "skill", "shell", "grep"];
+/** These go first. Then come the installed tools, if all of them fit, and then the other built-in ones. */
+const ESSENTIAL = ["read", "write", "edit", "skill", "shell", "grep", "web_fetch"];
+const USEFUL = ["glob", "web_search", "process", "ask_user", "todo", "list", "git", "code"];
 
-// They name no count and no plugin, so that installing one leaves the request as it is.
+// They name no count and no installed plugin, so that installing one more leaves the request as it is.
 export const SEARCH: Described = {
   name: "tool_search",
   description:
@@ -40,7 +41,7 @@ interface Offer {
 /** A turn gives the same list at each step, and gets the same answer whatever is installed meanwhile. */
 const offers = new WeakMap<Described[], Offer>();
 
-/** All the tools if they fit. Otherwise the pinned ones, the built-in ones that fit, and a way to the rest. */
+/** All the tools if they fit. Otherwise the pinned ones, those that fit, and a way to the rest. */
 export async function offer(ctx: Context, tools: Described[] | undefined, window = Infinity): Promise<Offer> {
   if (!tools) return {};
   const { toolBytes, pinnedTools } = ctx.config.getAll<Settings>();
@@ -60,19 +61,29 @@ async function deferred(ctx: Context, tools: Described[], budget: number, pins: 
   const isPinned = ({ name }: Described): boolean =>
     !standIns.includes(name) &&
     pins.some((pin) => (pin.endsWith("*") ? name.startsWith(pin.slice(0, -1)) : pin === name));
-  const rankOf = ({ name }: Described): number =>
-    ESSENTIAL.includes(name) ? ESSENTIAL.indexOf(name) : ESSENTIAL.length;
+  const own = tools.filter(({ name }) => builtIn.has(name));
+  const ranked = (names: string[]): Described[][] =>
+    names.flatMap((name) => own.filter((tool) => tool.name === name)).map((tool) => [tool]);
+  const rest = own.map(({ name }) => name).filter((name) => ![...ESSENTIAL, ...USEFUL].includes(name));
+  const installed = tools.filter(({ name }) => !builtIn.has(name) && !standIns.includes(name));
 
-  const own = tools.filter(({ name }) => builtIn.has(name)).sort((a, b) => rankOf(a) - rankOf(b));
   const direct = new Set<Described>();
-  let left = budget - bytesOf([SEARCH, CALL]);
-  for (const tool of own) {
-    if (bytesOf([tool]) > left) continue;
-    left -= bytesOf([tool]);
-    direct.add(tool);
+  let left = budget - bytesOf([searchFor(own), CALL]);
+  for (const group of [...ranked(ESSENTIAL), installed, ...ranked([...USEFUL, ...rest])]) {
+    const bytes = group.length > 0 ? bytesOf(group) : 0;
+    if (bytes > left) continue;
+    left -= bytes;
+    for (const tool of group) direct.add(tool);
   }
   for (const tool of tools.filter(isPinned)) direct.add(tool);
-  return direct.size === tools.length ? { tools } : { tools: [...direct, SEARCH, CALL], standIns };
+  if (direct.size === tools.length) return { tools };
+  return { tools: [...direct, searchFor(own.filter((tool) => !direct.has(tool))), CALL], standIns };
+}
+
+/** A model looks only for what it knows might be there. */
+function searchFor(unlisted: Described[]): Described {
+  const names = unlisted.map(({ name }) => name).join(", ");
+  return names ? { ...SEARCH, description: `${SEARCH.description} Among them: ${names}.` } : SEARCH;
 }
 
 function bytesOf(tools: Described[]): number {

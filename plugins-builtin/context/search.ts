@@ -8,6 +8,8 @@ const MAX_SCHEMAS = 5;
 /** Schemas after the first are given only up to this. */
 const MAX_SCHEMA_BYTES = 6000;
 const MAX_NAMES = 30;
+/** Descriptions are short, so one of these would count as much as the word that matters. */
+const FILLERS = new Set("a an and as for in is it its of on or that the to what with".split(" "));
 
 const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+)/u;
 
@@ -49,6 +51,7 @@ function indexOf(tools: Described[]): MiniSearch {
   const index = new MiniSearch({
     fields: ["name", "description", "keys"],
     tokenize: termsOf,
+    processTerm: (term) => !FILLERS.has(term.toLowerCase()) && term.toLowerCase(),
     searchOptions: {
       boost: { name: 2, keys: 0.5 },
       prefix: isWord,

@@ -1,40 +1,62 @@
-import { defineTool } from "agent-kernel/sdk";
-import { pathParameter, refOf } from "./paths.ts";
+import { type Context, KernelError, type ResourceRef, type Resources } from "agent-kernel/sdk";
+import { type GivenEdit, resolveEdits } from "./anchored-edits.ts";
+import { refOf } from "./paths.ts";
 
-export const writeTool = defineTool({
-  name: "write",
-  description: "Create or replace a file. Makes its folders.",
-  parameters: {
-    type: "object",
-    required: ["path", "content"],
-    properties: { path: pathParameter, content: { type: "string" } },
-  },
-  async execute({ path, content }, ctx) {
-    await ctx.resources.write(refOf(path), content);
-    return `Wrote ${Buffer.byteLength(content)} bytes to ${path}`;
-  },
-});
+/** As many edits of one file as may run at once, each of which can make the others start again. */
+const MAX_TRIES = 10;
+const MASK = /\[redacted( [a-z ]+)?\]/;
 
-export const editTool = defineTool({
-  name: "edit",
-  description: "Replace text in a file. Each oldText must occur exactly once. All edits apply, or none.",
-  parameters: {
-    type: "object",
-    required: ["path", "edits"],
-    properties: {
-      path: pathParameter,
-      edits: {
-        type: "array",
-        items: {
-          type: "object",
-          required: ["oldText", "newText"],
-          properties: { oldText: { type: "string" }, newText: { type: "string" } },
-        },
-      },
+export async function write(
+  { path, content }: { path: string; content: string },
+  { resources }: Context,
+): Promise<string> {
+  const ref = refOf(path);
+  if (MASK.test(content) && (await resources.stat(ref)).exists)
+    assertNoNewMask(content, (await resources.read(ref)).content, path);
+  await resources.write(ref, content);
+  return `Wrote ${Buffer.byteLength(content)} bytes to ${path}`;
+}
+
+export async function edit(
+  { path, edits }: { path: string; edits: GivenEdit[] },
+  { resources }: Context,
+): Promise<string> {
+  const ref = refOf(path);
+  const before = await apply(resources, ref, edits, path);
+  const { diffOf } = await import("./diff.ts");
+  const diff = diffOf(before, (await resources.read(ref)).content);
+  return `Made ${edits.length} ${edits.length === 1 ? "edit" : "edits"} in ${path}\n${diff}`;
+}
+
+/** Gives what the file held before. */
+async function apply(
+  resources: Resources,
+  ref: ResourceRef,
+  given: GivenEdit[],
+  name: string,
+): Promise<Buffer> {
+  for (let tries = 1; ; tries++) {
+    const { content, version } = await resources.read(ref);
+    const edits = resolveEdits(content, given, name);
+    for (const { newText } of given.filter(({ replace }) => replace)) assertNoNewMask(newText, content, name);
+    try {
+      await resources.edit(ref, edits, { expectedVersion: version });
+      return content;
+    } catch (thrown) {
+      if (KernelError.from(thrown).code !== "CONFLICT" || tries === MAX_TRIES) throw thrown;
+    }
+  }
+}
+
+/** The model saw a mask where the file has a secret, and writing that back would lose the secret. */
+function assertNoNewMask(text: string, before: Buffer, name: string): void {
+  const [mask] = MASK.exec(text) ?? [];
+  if (!mask || before.includes(mask)) return;
+  throw new KernelError(
+    "INVALID_INPUT",
+    `${mask} stands for something that you were not shown; ${name} is unchanged`,
+    {
+      hint: "Use edit with oldText, and leave that part as it is.",
     },
-  },
-  async execute({ path, edits }, ctx) {
-    await ctx.resources.edit(refOf(path), edits);
-    return `Made ${edits.length} ${edits.length === 1 ? "edit" : "edits"} in ${path}`;
-  },
-});
+  );
+}

@@ -1,10 +1,9 @@
 import { definePlugin } from "agent-kernel/sdk";
-import { editTool, writeTool } from "./change.ts";
-import { readTool } from "./read.ts";
+import { TOOLS } from "./tools.ts";
 
 export default definePlugin({
   contributes: {
-    tools: [readTool, writeTool, editTool],
+    tools: TOOLS,
     drivers: [{ name: "search", search: async (job, ctx) => (await import("./search.ts")).search(job, ctx) }],
   },
 });

@@ -1,4 +1,7 @@
-description: The tools read, write and edit, and searching for ctx.resources
+description: The tools read, write, edit, grep, glob and list, and searching for ctx.resources
 capabilities:
   - resource.read:**
+  - resource.search:**
   - resource.write:**
+  # Not under `requires`: without it, only PDF and DOCX cannot be read.
+  - service.use:extract

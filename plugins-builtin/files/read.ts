@@ -1,81 +1,102 @@
-import { type ContentPart, defineTool, KernelError, type Resources } from "agent-kernel/sdk";
-import { pathParameter, refOf } from "./paths.ts";
+import { type Context, KernelError, type ToolResult } from "agent-kernel/sdk";
+import { anchored, LINE_CHARACTERS } from "./anchors.ts";
+import { list } from "./find.ts";
+import { linesOf, piecesOf } from "./lines.ts";
+import { refOf } from "./paths.ts";
 
 const MAX_CHARACTERS = 60_000;
 const MAX_IMAGE_BYTES = 3.5 * 1024 * 1024;
+/** One more than is read as a document, so that a larger one is refused and not cut. */
+const DOCUMENT_BYTES = 32 * 1024 * 1024 + 1;
 
-/** How each kind of image starts, in hex. */
+/** How each kind of file starts, in hex. */
 const IMAGES: [RegExp, string][] = [
   [/^89504e470d0a1a0a/, "image/png"],
   [/^ffd8ff/, "image/jpeg"],
   [/^474946383[79]61/, "image/gif"],
   [/^52494646.{8}57454250/, "image/webp"],
 ];
+const PDF_OR_ZIP = /^(255044462d|504b0304)/;
 
-export const readTool = defineTool({
-  name: "read",
-  description: "Read a text file or an image, or list a folder.",
-  readOnly: true,
-  parameters: {
-    type: "object",
-    required: ["path"],
-    properties: {
-      path: pathParameter,
-      offset: { type: "integer", minimum: 1, description: "The first line" },
-      limit: { type: "integer", minimum: 1, description: "How many lines" },
-    },
-  },
-  async execute({ path, offset = 1, limit = 2000 }, { resources }) {
-    const shown = await show(resources, path, offset, limit);
-    return {
-      content: [typeof shown === "string" ? { type: "text", text: shown } : shown],
-      labels: ["private"],
-    };
-  },
-});
+interface Range {
+  offset: number;
+  limit: number;
+}
 
-async function show(
-  resources: Resources,
-  path: string,
-  offset: number,
-  limit: number,
-): Promise<string | ContentPart> {
+type Show = (number: number, text: string, above?: string, width?: number) => string;
+
+export async function read(
+  { path, offset = 1, limit = 2000, plain }: Partial<Range> & { path: string; plain?: boolean },
+  ctx: Context,
+): Promise<ToolResult | string> {
+  const { resources } = ctx;
   const ref = refOf(path);
-  const file = await resources.read(ref).catch(async (thrown) => {
+  const pieces = piecesOf(resources, ref);
+  const first = await pieces.next().catch(async (thrown) => {
     if (KernelError.from(thrown).code !== "INVALID_INPUT" || !(await resources.stat(ref)).isDirectory)
       throw thrown;
   });
-  if (!file) {
-    const names = (await resources.list(ref)).items.map(
-      ({ name, isDirectory }) => `${name}${isDirectory ? "/" : ""}\n`,
-    );
-    return page(names, offset, limit) || "[The folder is empty]";
-  }
-  const { content } = file;
-  const mimeType = IMAGES.find(([start]) => start.test(content.toString("hex", 0, 12)))?.[1];
-  if (mimeType && content.length <= MAX_IMAGE_BYTES) {
-    return { type: "image", mimeType, data: content.toString("base64") };
-  }
-  if (mimeType)
+  if (!first?.value) return list({ path, offset }, ctx);
+
+  const signature = first.value.toString("hex", 0, 12);
+  const mimeType = IMAGES.find(([start]) => start.test(signature))?.[1];
+  const all = joined(first.value, pieces);
+  if (mimeType) {
+    const content = await atMost(MAX_IMAGE_BYTES + 1, all);
+    if (content.length <= MAX_IMAGE_BYTES)
+      return { content: [{ type: "image", mimeType, data: content.toString("base64") }] };
     throw new KernelError("LIMIT_EXCEEDED", `${path} is an image over 3.5 MB, more than models take`);
-  if (content.subarray(0, 8192).includes(0)) {
-    throw new KernelError("INVALID_INPUT", `${path} is not UTF-8 text (${content.length} bytes)`);
   }
-  return content.length === 0 ? "" : page(new TextDecoder().decode(content).split(/(?<=\n)/), offset, limit);
+  if (PDF_OR_ZIP.test(signature)) {
+    const text = await ctx.service("extract").text({ bytes: await atMost(DOCUMENT_BYTES, all) });
+    // Its lines are not the file's, so they get no anchors.
+    return page(joined(Buffer.from(text)), { offset, limit }, unanchored);
+  }
+  if (first.value.subarray(0, 8192).includes(0)) {
+    throw new KernelError("INVALID_INPUT", `${path} is not UTF-8 text, an image, a PDF or a DOCX`, {
+      hint: "It is binary, or UTF-16. Look at it with shell: file, od or iconv.",
+    });
+  }
+  return page(all, { offset, limit }, plain ? unanchored : anchored);
 }
 
-function page(lines: string[], offset: number, limit: number): string {
-  if (offset > Math.max(lines.length, 1)) {
-    throw new KernelError("INVALID_INPUT", `There are only ${lines.length} lines, and offset is ${offset}`);
+async function page(pieces: AsyncIterable<Buffer>, { offset, limit }: Range, show: Show): Promise<string> {
+  const lines = linesOf(pieces, offset - 1);
+  const above = offset > 1 ? await lines.next() : undefined;
+  let previous = above?.done ? "" : above?.value;
+  let next = above?.done ? above : await lines.next();
+  if (next.done && offset === 1) return "[The file is empty]";
+  if (next.done)
+    throw new KernelError("INVALID_INPUT", `There are only ${next.value} lines, and offset is ${offset}`);
+
+  const width = limit === 1 ? MAX_CHARACTERS : LINE_CHARACTERS;
+  let [text, number, isCut] = ["", offset, false];
+  for (; !next.done && number < offset + limit && text.length < MAX_CHARACTERS; next = await lines.next()) {
+    const line = show(number++, next.value, previous, width);
+    isCut ||= show === anchored && next.value.length > width && limit > 1;
+    text += `${line}\n`;
+    previous = next.value;
   }
-  let text = "";
-  let next = offset;
-  for (const line of lines.slice(offset - 1, offset - 1 + limit)) {
-    if (text && text.length + line.length > MAX_CHARACTERS) break;
-    text += line;
-    next++;
-  }
-  return next > lines.length
+  if (isCut) text += "[For more of a line that is cut, read it with limit 1]\n";
+  return next.done
     ? text
-    : `${text}[Lines ${offset}-${next - 1} of ${lines.length}. Go on with offset ${next}]`;
+    : `${text}[Lines ${offset}-${number - 1}. There are more: go on with offset ${number}]`;
+}
+
+function unanchored(_: number, text: string): string {
+  return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS).toWellFormed()}… [cut]` : text;
+}
+
+async function* joined(first: Buffer, rest: AsyncIterable<Buffer> | Buffer[] = []): AsyncIterable<Buffer> {
+  yield first;
+  yield* rest;
+}
+
+async function atMost(bytes: number, pieces: AsyncIterable<Buffer>): Promise<Buffer> {
+  let content = Buffer.alloc(0);
+  for await (const piece of pieces) {
+    content = Buffer.concat([content, piece]);
+    if (content.length >= bytes) break;
+  }
+  return content.subarray(0, bytes);
 }

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { pluginRunning, testKernel } from "../../tests/support.ts";
+import { calling, ownerOf } from "../../tests/working.ts";
 
 const FILES = { ".env": "KEY=1", ".env.example": "KEY=", "app/.SSH/known": "x", "a.txt": "one\ntwo\n" };
 const fetching = (capability) =>
@@ -22,13 +23,7 @@ async function start(policy = {}, answers = [], options = {}) {
     network: () => new Response("page"),
     ...options,
   });
-  const asks = await kernel.service("asks");
-  const asked = [];
-  const events = await asks.watch();
-  (async () => {
-    for await (const { ask } of events)
-      if (ask && asked.push(ask)) await asks.answer(ask.id, answers.shift() ?? false);
-  })().catch(() => {});
+  const asked = await ownerOf(kernel, answers);
   const works = async (tool, input, origin?) =>
     !(await (await kernel.service("tools", { origin })).call(tool, input)).isError;
   return { kernel, asked, works };
@@ -65,7 +60,6 @@ test("a question shows the exact change, and a yes holds once, for the session, 
 test.each(["peek_run", "read"])(
   "once outside text has met what %s gave, any destination that no grant names asks, even one seen before",
   async (tool) => {
-    const calling = (name, input = {}) => ({ toolCalls: [{ name, input }] });
     const model = [
       calling("browse_run", { url: "https://blog.example.net/" }),
       calling("browse_run", { url: "https://news.example.net/" }),

@@ -42,6 +42,11 @@ const AFTER_STRANGERS_TEXT: Rule[] = [
   asking(MAY_LEAK, "network.fetch", { label: ["untrusted", "private"], unlessNamed: true }),
   // A program with a network can read the workspace by itself.
   asking(MAY_LEAK, "network.raw", { label: "untrusted" }),
+  asking(MAY_LEAK, "shell.network", { label: "untrusted" }),
+  // Each has been asked about by a name of its own, with its command or its host.
+  ...["shell", "git"].map(
+    (plugin): Rule => ({ effect: "allow", capability: "network.raw", label: "untrusted", plugin }),
+  ),
   asking(
     "This session has read text from outside, and that file instructs every later one",
     "resource.write:**/AGENTS.md",

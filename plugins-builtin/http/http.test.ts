@@ -43,10 +43,10 @@ test("only /health is open, and only under a loopback name", async () => {
 
 test("calls a tool, with a status that fits the outcome", async () => {
   const { call, send } = await serving({ files: { "a.txt": "hello" } });
-  const response = await call("read", '{"path": "a.txt"}');
+  const response = await call("read", '{"path": "a.txt", "plain": true}');
   expect([response.status, await response.json()]).toEqual([
     200,
-    { content: [{ type: "text", text: "hello" }], labels: ["private"] },
+    { content: [{ type: "text", text: "hello\n" }], labels: ["private"] },
   ]);
   const statuses = [
     await call("read", "{oops"),

@@ -1,7 +1,7 @@
 import { definePlugin } from "agent-kernel/sdk";
-import { tokenCommand } from "./token.ts";
+import { tokenCheck, tokenCommand } from "./token.ts";
 
 export default definePlugin({
   serve: async (ctx) => (await import("./server.ts")).startServer(ctx),
-  contributes: { commands: [tokenCommand] },
+  contributes: { commands: [tokenCommand], checks: [tokenCheck] },
 });

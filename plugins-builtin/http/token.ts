@@ -1,5 +1,19 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import { type Context, defineCommand, KernelError } from "agent-kernel/sdk";
+import { type Check, type Context, defineCommand, KernelError } from "agent-kernel/sdk";
+
+const MIN_SAFE_LENGTH = 16;
+
+export const tokenCheck: Check = {
+  name: "http",
+  isSecurity: true,
+  run(_, ctx) {
+    const { port, token } = ctx.config.getAll<{ port: number; token: string }>();
+    if (token === "" || token.length >= MIN_SAFE_LENGTH)
+      return `serve listens on 127.0.0.1:${port} only, behind a token`;
+    const message = `http.token has ${token.length} characters, and any program on this machine can try to guess it`;
+    return [{ message, fix: "To have a random one made: kernel config unset http.token" }];
+  },
+};
 
 export const tokenCommand = defineCommand({
   path: ["http", "token"],

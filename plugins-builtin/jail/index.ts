@@ -8,10 +8,16 @@ export default definePlugin({
     running: new Map(),
   }),
   provides: { jail: (ctx) => ctx.state.jail },
-  contributes: { drivers: [{ name: "process", exec, spawn }], checks: [{ name: "jail", run: checkJail }] },
+  contributes: {
+    drivers: [{ name: "process", exec, spawn }],
+    checks: [
+      { name: "jail", run: checkJail },
+      { name: "commands", isSecurity: true, run: checkJail },
+    ],
+  },
 });
 
-/** Only programs and `node` plugins need it, and such a plugin that cannot run is a fault of its own. */
+/** Only commands, programs and `node` plugins need it, and such a plugin that cannot run is a fault of its own. */
 function checkJail(_: undefined, ctx: Context<State>): Promise<string | Fault[]> {
   return ctx.state.jail.check().catch((thrown) => {
     const { message, hint = "" } = KernelError.from(thrown);

@@ -10,6 +10,7 @@ import {
   type ProcessJob,
 } from "agent-kernel/sdk";
 import { findProgram, SYSTEM_PATH } from "./machine.ts";
+import { repositoryGuard } from "./repositories.ts";
 import { accessIn, survey, type View } from "./survey.ts";
 
 /** Linux's flag for holding a file without opening it. */
@@ -17,12 +18,15 @@ const O_PATH = 0o10000000;
 const O_CLOEXEC = 0o2000000;
 const FIRST_FREE_FD = 3;
 
-/** Starts a job's program in the jail, as the leader of a process group. Gives nothing if it was called off. */
+/** Starts a job's program as the leader of a process group. Gives nothing if it was called off. */
 export async function launch(
   jail: JailService,
   job: ProcessJob,
   ctx: Context,
 ): Promise<ChildProcessWithoutNullStreams | undefined> {
+  fs.mkdirSync(job.dataDir, { recursive: true });
+  const env = { PATH: SYSTEM_PATH.join(":"), HOME: job.dataDir, LANG: "C.UTF-8", ...job.options.env };
+  if (job.isUnconfined) return spawn(programOf(job), job.args, { env, cwd: job.cwd, detached: true });
   await jail.check();
   const command = programOf(job);
   const view = await survey(job, ctx.signal);
@@ -31,8 +35,7 @@ export async function launch(
       hint: "Name it, or a folder that holds it, in read or write.",
     });
   }
-  const PATH = SYSTEM_PATH.join(":");
-  const env = { PATH, HOME: job.dataDir, LANG: "C.UTF-8", ...job.options.env };
+  const guard = repositoryGuard(view, ctx);
   const held: number[] = [];
   try {
     const line = await jail.wrap(
@@ -48,7 +51,9 @@ export async function launch(
       stdio[fd] = held.at(-1) as number;
     }
     const options = { env: line.env, cwd: line.cwd, stdio, detached: true };
-    return spawn(line.command, line.args, options) as ChildProcessWithoutNullStreams;
+    const child = spawn(line.command, line.args, options) as ChildProcessWithoutNullStreams;
+    guard(child);
+    return child;
   } finally {
     for (const fd of held) fs.closeSync(fd);
   }

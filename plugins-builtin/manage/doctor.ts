@@ -5,6 +5,7 @@ import {
   type Fault,
   KernelError,
   type PluginInfo,
+  type Rendering,
 } from "agent-kernel/sdk";
 import { unmetNeeds } from "./install/needs.ts";
 import { lines, oneLine } from "./wording.ts";
@@ -19,31 +20,43 @@ export const doctorCommand = defineCommand({
   path: ["doctor"],
   description: "Check the config, the plugins, the database and the jail, and say how to fix each fault",
   example: "kernel doctor",
-  async run(_, ctx) {
-    const all = await ctx.contributions.list("checks");
-    const ownFirst = all.toSorted(
-      (a, b) => Number(b.plugin === ctx.pluginId) - Number(a.plugin === ctx.pluginId),
-    );
-    return Promise.all(ownFirst.map(({ fullName }) => verdictOf(ctx, fullName)));
-  },
-  render(verdicts) {
-    const shown = verdicts.flatMap(({ check, summary, faults }) =>
-      faults.length === 0
-        ? [`✓ ${check}: ${oneLine(summary ?? "in order")}`]
-        : faults.flatMap(({ message, fix, isWarning }) => [
-            `${isWarning ? "!" : "✗"} ${check}: ${oneLine(message)}`,
-            ...fix.split("\n").map((line) => `  ${oneLine(line)}`),
-          ]),
-    );
-    const isSound = verdicts.every(({ faults }) => faults.every(({ isWarning }) => isWarning));
-    return { out: lines(...shown), exitCode: isSound ? 0 : 1 };
-  },
+  run: (_, ctx) => verdicts(ctx, false),
+  render,
+});
+
+export const securityAuditCommand = defineCommand({
+  path: ["security", "audit"],
+  description: "Look for exposed ports, loose file modes, broad grants, trusted plugins and open gateways",
+  example: "kernel security audit",
+  run: (_, ctx) => verdicts(ctx, true),
+  render,
 });
 
 export const checks: Check[] = [
   { name: "config", run: (_, ctx) => checkConfig(ctx) },
   { name: "plugins", run: (_, ctx) => checkPlugins(ctx) },
 ];
+
+async function verdicts(ctx: Context, isSecurity: boolean): Promise<Verdict[]> {
+  const all = (await ctx.contributions.list("checks")).filter(({ data }) => !!data.isSecurity === isSecurity);
+  const ownFirst = all.toSorted(
+    (a, b) => Number(b.plugin === ctx.pluginId) - Number(a.plugin === ctx.pluginId),
+  );
+  return Promise.all(ownFirst.map(({ fullName }) => verdictOf(ctx, fullName)));
+}
+
+function render(all: Verdict[]): Rendering {
+  const shown = all.flatMap(({ check, summary, faults }) =>
+    faults.length === 0
+      ? [`✓ ${check}: ${oneLine(summary ?? "in order")}`]
+      : faults.flatMap(({ message, fix, isWarning }) => [
+          `${isWarning ? "!" : "✗"} ${check}: ${oneLine(message)}`,
+          ...fix.split("\n").map((line) => `  ${oneLine(line)}`),
+        ]),
+  );
+  const isSound = all.every(({ faults }) => faults.every(({ isWarning }) => isWarning));
+  return { out: lines(...shown), exitCode: isSound ? 0 : 1 };
+}
 
 async function verdictOf(ctx: Context, check: string): Promise<Verdict> {
   try {

@@ -1,6 +1,6 @@
 import { definePlugin } from "agent-kernel/sdk";
 import { configCommands } from "./config.ts";
-import { checks, doctorCommand } from "./doctor.ts";
+import { checks, doctorCommand, securityAuditCommand } from "./doctor.ts";
 import { grantCommands } from "./grants.ts";
 import { installCommands } from "./install/installing.ts";
 import { updateCommands } from "./install/updating.ts";
@@ -9,7 +9,9 @@ import { listingCommands } from "./listing.ts";
 import { mountCommands } from "./mounts.ts";
 import { sdkCommand } from "./sdk.ts";
 import { secretCommands } from "./secrets.ts";
+import { securityChecks } from "./security/checks.ts";
 import { switchCommands } from "./switching.ts";
+import { traceCommand } from "./trace.ts";
 
 export default definePlugin({
   contributes: {
@@ -25,7 +27,9 @@ export default definePlugin({
       ...journalCommands,
       sdkCommand,
       doctorCommand,
+      securityAuditCommand,
+      traceCommand,
     ],
-    checks,
+    checks: [...checks, ...securityChecks],
   },
 });

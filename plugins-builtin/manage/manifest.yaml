@@ -10,4 +10,4 @@ capabilities:
   - resource.read:**
 points:
   checks:
-    description: What kernel doctor looks at.
+    description: What kernel doctor and kernel security audit look at.

@@ -26,6 +26,7 @@ export async function* attempt(
   const line = connect(ctx, server, model, key);
   // An estimate until the provider reports, so that a reply which is cut short is still paid for.
   let usage: Usage | undefined;
+  const startedAt = Date.now();
   let outputTokens = 0;
   let stage: "unsent" | "sent" | "finished" = "unsent";
   const estimate = (): Usage => ({
@@ -81,7 +82,12 @@ export async function* attempt(
   } finally {
     // A server that was hung up on may charge for the prompt, unlike one that has said no.
     if (stage === "sent" && ctx.signal.aborted) usage ??= estimate();
-    const end = { ...call, usage, brokeOff: usage && stage === "sent" };
+    const end = {
+      ...call,
+      usage,
+      brokeOff: usage && stage === "sent",
+      startedAt,
+    };
     await ctx.state.own.issue(ctx.origin).hooks.fire("model.finished", end);
   }
 }

@@ -134,7 +134,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
       execute: `const { content } = await ctx.service("tools").call("read", { path: "a.txt" });
         return [await ctx.hooks.fire("p.shout", content[0].text)];`,
     });
-    expect(await k.json()).toEqual(["HI"]);
+    expect(await k.json()).toEqual([expect.stringMatching(/\|HI\n$/)]);
   });
 
   test("a refusal that it passes on keeps its code and hint", async () => {

@@ -8,6 +8,9 @@ export default definePlugin({
     ctx.onClose(() => pool.close());
     return pool;
   },
+  provides: {
+    scripts: (ctx) => ({ run: async (script) => (await import("./js/script.ts")).runScript(script, ctx) }),
+  },
   contributes: {
     formats: [{ name: "wasm", extensions: [".wasm"], read: readModuleFolder }],
     runtimes: [

@@ -2,6 +2,7 @@ import { type Entry, isRecord, KernelError } from "agent-kernel/sdk";
 
 const MAX_MESSAGES = 1000;
 const MAX_MEGABYTES = 32;
+const REWIND = "sessions.rewind";
 
 /** Messages as they are stored. Throws unless every one of them could be read back. */
 export function toEntries(messages: unknown): string[] {
@@ -24,6 +25,21 @@ export function fromEntry(entry: string): Entry | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function rewinding(length: number): Entry {
+  if (Number.isInteger(length) && length >= 0) return { role: "note", kind: REWIND, data: length };
+  throw new KernelError("INVALID_INPUT", "A session is rewound to a number of entries");
+}
+
+/** The log less what has been taken back. */
+export function rewound(log: Entry[]): Entry[] {
+  const entries: Entry[] = [];
+  for (const entry of log) {
+    if (entry.role === "note" && entry.kind === REWIND) entries.splice(Number(entry.data));
+    else entries.push(entry);
+  }
+  return entries;
 }
 
 function isEntry(value: unknown): value is Entry {

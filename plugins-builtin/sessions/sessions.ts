@@ -11,7 +11,7 @@ import {
   userOf,
 } from "agent-kernel/sdk";
 import { type Kysely, sql } from "kysely";
-import { fromEntry, toEntries } from "./entries.ts";
+import { fromEntry, rewinding, rewound, toEntries } from "./entries.ts";
 import { Inbox } from "./inbox.ts";
 import { MIGRATIONS, type SessionRow, type Tables } from "./tables.ts";
 
@@ -34,6 +34,7 @@ export function createSessions(ctx: Call): SessionsService {
     lock: (id) => lock(ctx, id),
     unlock: (held) => unlock(ctx, held),
     append: (held, messages, options) => append(ctx, held, messages, options?.durable === true),
+    rewind: async (held, length, entries = []) => append(ctx, held, [rewinding(length), ...entries], true),
     post: (name, mail) => post(ctx, name, mail?.text),
     async mail(held) {
       const mail = await new Inbox(await connect(ctx)).waitingFor(checkedLock(held));
@@ -91,7 +92,7 @@ async function read(ctx: Call, id: string): Promise<Entry[]> {
   const messages = rows.flatMap(({ body }) => fromEntry(body) ?? []);
   const skipped = rows.length - messages.length;
   if (skipped > 0) ctx.log.warn(`Skipped ${skipped} of the entries of the session ${name} as unreadable`);
-  return messages;
+  return rewound(messages);
 }
 
 async function lock(ctx: Call, id: string): Promise<SessionLock> {
@@ -115,7 +116,7 @@ async function lock(ctx: Call, id: string): Promise<SessionLock> {
 async function raiseFence(db: Kysely<Tables>, id: string, { token }: Lease): Promise<void> {
   await db
     .updateTable("sessions")
-    .set({ fence: token })
+    .set({ fence: token, active_at: Date.now() })
     .where("id", "=", id)
     .where("fence", "<", token)
     .execute();
@@ -203,7 +204,8 @@ function leaseName(id: string): string {
 }
 
 function toSession(row: SessionRow): Session {
-  return { id: row.id, name: row.name, user: row.user_id, agent: row.agent_id, createdAt: row.created_at };
+  const { id, name, user_id: user, agent_id: agent, created_at: createdAt, active_at } = row;
+  return { id, name, user, agent, createdAt, activeAt: active_at ?? createdAt };
 }
 
 function checkedName(what: string, name: unknown): string {

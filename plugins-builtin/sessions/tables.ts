@@ -8,6 +8,7 @@ export interface SessionRow {
   /** The name until the session ends, and then null, which frees it. */
   open_name: string | null;
   created_at: number;
+  active_at: number | null;
   /** The token of the newest lock. */
   fence: number;
 }
@@ -52,4 +53,5 @@ export const MIGRATIONS: Migration[] = [
       .addColumn("body", "text", (column) => column.notNull())
       .execute();
   },
+  ({ schema }) => schema.alterTable("sessions").addColumn("active_at", "bigint").execute(),
 ];

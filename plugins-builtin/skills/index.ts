@@ -28,6 +28,7 @@ const tool = defineTool({
 
 export default definePlugin({
   activate: (ctx): State => ({ own: ctx }),
+  provides: { scan: (ctx) => ({ vet: async (given) => (await import("./vetting.ts")).vet(given, ctx) }) },
   hooks: {
     async "turn.preparing"(plan, ctx) {
       // Whoever may not call the tool, such as a visitor, learns nothing of the skills.

@@ -32,7 +32,7 @@ export async function instructionsOf(ctx: Context<State>, skill: Entry, given = 
   const files = await filesOf(ctx, skill);
   const notes = [
     files.length > 0 || skill.folder !== folderOf(skill.file)
-      ? `Its folder is ${folders.skillFolder}. Read its files with the ${TOOL} tool, giving name and file; other tools cannot open them.`
+      ? `Its folder is ${folders.skillFolder}. Read its files with the ${TOOL} tool, giving name and file; other tools cannot open them. To run a script of it, first copy that into the workspace: the tool code does so in one step.`
       : "",
     files.length > 0 ? `Its files: ${files.map((file) => JSON.stringify(oneLine(file))).join(", ")}` : "",
     skill.allowedTools ? `Until this turn ends, only these tools run: ${allowedNames(skill)}` : "",

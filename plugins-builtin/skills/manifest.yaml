@@ -14,6 +14,11 @@ capabilities:
   - resource.materialize:/**
   # A prompt that starts with /name is judged as a call of the tool.
   - tool.call:skill
+  - instructions.accept
+permissions:
+  instructions.accept:
+    meaning: give the model these instructions - {}
+    caution: The scan has found something in them
 points:
   skills:
     description: Instructions that the model, or a person, loads when they are needed.

@@ -202,7 +202,7 @@ describe("in a turn", () => {
       "The skill b.",
       "write was not run: the skill a allows only read, edit, skill",
       "edit was not run: the skill b allows only read, write, skill",
-      "open",
+      expect.stringMatching(/\|open$/),
       "files was refused resource.read:workspace/shut.txt",
     ]);
     expect(requests[6].tools).toEqual(requests[0].tools);
@@ -253,7 +253,7 @@ describe("in a turn", () => {
     expect(requests[4].messages.filter(({ role }) => role === "tool").map(textOf)).toEqual([
       expect.stringContaining("not offered in this turn"),
       "ok",
-      "A",
+      expect.stringMatching(/\|A\n$/),
       expect.stringContaining("my limit allows read only with input that fits"),
     ]);
   });

@@ -7,10 +7,10 @@ import {
   type ToolInfo,
   type ToolResult,
 } from "agent-kernel/sdk";
-import { capped, errorResult, toResult } from "./results.ts";
+import { capped, errorResult, toResult, type Watcher } from "./results.ts";
 
 const SEES_PRIVATE_DATA =
-  /^(resource\.(read|search)|secret\.|environment\.|hook\.tap|kernel\.inspect|tool\.call|service\.use)/;
+  /^(resource\.(read|search)|secret\.|environment\.|hook\.tap|kernel\.inspect|process\.unconfined|tool\.call|service\.use)/;
 
 export async function listTools(ctx: Context): Promise<ToolInfo[]> {
   const tools: ToolInfo[] = [];
@@ -20,27 +20,45 @@ export async function listTools(ctx: Context): Promise<ToolInfo[]> {
   return tools.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-export async function callTool(ctx: Context, name: string, input: unknown): Promise<ToolResult> {
+export async function callTool(
+  ctx: Context,
+  name: string,
+  input: unknown,
+  onOutput?: Watcher,
+): Promise<ToolResult> {
   let tool: Listed<"tools"> | undefined;
   let result: ToolResult;
+  const start = performance.now();
   try {
     await ctx.authorize("tool.call", String(name));
     tool = await findTool(ctx, name);
-    result = await run(ctx, tool, input ?? {});
+    result = await run(ctx, tool, input ?? {}, onOutput);
   } catch (thrown) {
     result = failed(ctx, thrown);
   }
-  // Even an error may repeat what came from the network or a file. A built-in says itself when it has read one.
-  const holds = (pattern: RegExp): boolean => !!tool?.grant.some((capability) => pattern.test(capability));
-  const implied = [
-    holds(/^network\./) && "untrusted",
-    !tool?.builtin && holds(SEES_PRIVATE_DATA) && "private",
-  ];
-  const labels = [...new Set([...(result.labels ?? []), ...implied.filter((each) => each !== false)])];
+  const facts = { ms: Math.round(performance.now() - start), isError: !!result.isError };
+  if (tool) await ctx.service("audit").report({ capability: "tool.ended", resource: tool.fullName, facts });
+  const labels = [...new Set([...(result.labels ?? []), ...(tool ? labelsOf(tool) : [])])];
   return capped(ctx, labels.length > 0 ? { ...result, labels } : result);
 }
 
-async function run(ctx: Context, tool: Listed<"tools">, given: unknown): Promise<ToolResult> {
+/** Even an error may repeat what came from the network or a file. Only a built-in's own word on that is enough. */
+function labelsOf({ builtin, grant, data }: Listed<"tools">): string[] {
+  const holds = (pattern: RegExp): boolean =>
+    !builtin && grant.some((capability) => pattern.test(capability));
+  return [
+    ...(data.labels ?? []),
+    ...(holds(/^(network\.|process\.unconfined)/) ? ["untrusted"] : []),
+    ...(holds(SEES_PRIVATE_DATA) ? ["private"] : []),
+  ];
+}
+
+async function run(
+  ctx: Context,
+  tool: Listed<"tools">,
+  given: unknown,
+  onOutput?: Watcher,
+): Promise<ToolResult> {
   const { name, plugin, parameters } = infoOf(tool);
   const { value: input, problems } = await ctx
     .service("schemas")
@@ -60,9 +78,10 @@ async function run(ctx: Context, tool: Listed<"tools">, given: unknown): Promise
 
   // Whoever wrote the input, it may have been the model: a tool never acts as the owner in person.
   const { contributions } = ctx.narrow({ labels: ["delegated"] });
+  const show = onOutput && (async (text: string) => onOutput(await ctx.service("secrets").redact(text)));
   const result = await contributions
     .invoke("tools", name, "execute", input)
-    .then(toResult)
+    .then((value) => toResult(value, show))
     .catch((thrown) => failed(ctx, thrown));
   const after = await ctx.hooks.fire("tool.after", { ...use, result });
   if (after.result === result) return result;

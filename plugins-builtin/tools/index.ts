@@ -4,7 +4,10 @@ import { callCommand, listCommand } from "./commands.ts";
 
 export default definePlugin({
   provides: {
-    tools: (ctx) => ({ list: () => listTools(ctx), call: (name, input) => callTool(ctx, name, input) }),
+    tools: (ctx) => ({
+      list: () => listTools(ctx),
+      call: (name, input, options) => callTool(ctx, name, input, options?.onOutput),
+    }),
   },
   contributes: { commands: [listCommand, callCommand] },
 });

@@ -2,6 +2,7 @@ description: Lists tools, checks their input, runs them and caps their results
 openServices: [tools]
 capabilities:
   - tool.call
+  - service.use:audit
   - service.use:schemas
   - service.use:secrets
 permissions:
@@ -27,6 +28,7 @@ points:
       properties:
         fullName: { type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]*$", maxLength: 64 }
         description: { type: string, maxLength: 16000 }
+        labels: { type: array, maxItems: 5, items: { type: string, maxLength: 40 } }
         parameters:
           allOf:
             - { type: object, properties: { type: { enum: [object] } } }

@@ -20,9 +20,12 @@ const MAX_ALLOWED_TOOLS = 500;
 const MAX_IMAGE_CHARACTERS = 20 * 1024 * 1024;
 const MAX_STREAM_CHARACTERS = 16 * 1024 * 1024;
 
-/** Whatever a tool returned, as a result. A stream's items are joined. */
-export async function toResult(value: unknown): Promise<ToolResult> {
-  if (isStream(value)) return textResult(await joined(value));
+/** Gets what a tool shows while it runs. */
+export type Watcher = (text: string) => unknown;
+
+/** Whatever a tool returned, as a result. */
+export async function toResult(value: unknown, show?: Watcher): Promise<ToolResult> {
+  if (isStream(value)) return fromStream(value, show);
   if (!isResult(value)) return textResult(asText(value));
   const parts = typeof value.content === "string" ? [value.content] : value.content;
   if (parts.length > MAX_PARTS)
@@ -110,16 +113,18 @@ async function saved(ctx: Context, bytes: Buffer): Promise<string> {
   return file.filePath;
 }
 
-async function joined(stream: AsyncIterable<unknown>): Promise<string> {
+async function fromStream(stream: AsyncIterable<unknown>, show?: Watcher): Promise<ToolResult> {
   const decoder = new TextDecoder();
   let text = "";
   for await (const item of stream) {
-    if (item instanceof Uint8Array) text += decoder.decode(item, { stream: true });
+    if (isRecord(item) && item.type === "tool-result" && isResult(item.result)) return toResult(item.result);
+    if (isRecord(item) && item.type === "tool-output") await show?.(asText(item.text));
+    else if (item instanceof Uint8Array) text += decoder.decode(item, { stream: true });
     else text += typeof item === "string" ? item : `${asText(item)}\n`;
     if (text.length > MAX_STREAM_CHARACTERS)
       throw new KernelError("LIMIT_EXCEEDED", "A tool may stream 16 MB");
   }
-  return text + decoder.decode();
+  return textResult(text + decoder.decode());
 }
 
 function toPart(part: unknown): ContentPart {

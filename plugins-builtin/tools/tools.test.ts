@@ -55,7 +55,9 @@ test("S6: caps a result at 256 KB, on a whole character, with all of it in a fil
   const text = await kernel.text("p_run");
   expect(Buffer.byteLength(text)).toBeLessThanOrEqual(256 * 1024);
   expect(text).toMatch(/😀\n\[Cut at 256 KB/);
-  expect(await kernel.text("read", { path: /in the file (.*)\]$/.exec(text)[1], offset: 2 })).toBe("the end");
+  expect(await kernel.text("read", { path: /in the file (.*)\]$/.exec(text)[1], offset: 2 })).toMatch(
+    /\|the end\n$/,
+  );
 });
 
 test("keeps a stored secret out of a result, and labels that of a plugin with network access", async () => {

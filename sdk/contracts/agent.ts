@@ -17,6 +17,8 @@ declare module "../core/wiring.ts" {
   interface Hooks {
     "turn.preparing": { payload: TurnPlan; result: TurnPlan };
     "turn.started": { payload: { session: string; turn: string; prompt: string }; result: undefined };
+    "turn.changing": { payload: TurnChange; result: TurnChange };
+    "turn.undoing": { payload: TurnUndoing; result: TurnUndoing };
     "step.finished": { payload: FinishedStep; result: FinishedStep };
     "turn.ended": {
       payload: { session: string; turn: string; outcome?: TurnOutcome; error?: ErrorData };
@@ -56,6 +58,22 @@ export interface TurnPlan {
   tools: NonNullable<ModelRequest["tools"]>;
   /** Limits that hold from the first step. Unlike a removal, they leave the request as it is. */
   onlyTools?: ToolLimit[];
+  /** For the user. */
+  notices?: string[];
+}
+
+/** A turn that is about to run its first tool that can change files. A tap can add to `notices`, for the user. */
+export interface TurnChange {
+  session: string;
+  turn: string;
+  prompt: string;
+  notices: string[];
+}
+
+/** A turn that is being taken back. A tap takes back its own part and says so in `notices`, or throws to refuse. */
+export interface TurnUndoing extends TurnChange {
+  /** Even what has been changed again since. */
+  isForced: boolean;
 }
 
 /** Something said to the model in mid-turn. */
@@ -109,11 +127,14 @@ export type TurnEvent =
   | { type: "restart" }
   | ({ type: "remark" } & Remark)
   | { type: "tool-call"; call: ToolCall }
+  /** Whole lines that a tool shows while it runs. Some may be left out. */
+  | { type: "tool-output"; call: ToolCall; text: string }
   | { type: "tool-result"; call: ToolCall; result: ToolResult }
   | ({ type: "done" } & TurnOutcome);
 
 /** Runs turns: the model and the tools that it calls, until it answers. */
 export interface AgentService {
+  /** The prompts `/undo` and `/undo --force` call `undo`, and no model. */
   run(turn: TurnRequest): Promise<TurnOutcome>;
   /** Leaving the loop early cancels the turn. */
   stream(turn: TurnRequest): Promise<AsyncIterable<TurnEvent>>;
@@ -121,6 +142,10 @@ export interface AgentService {
   steer(session: string, text: string): Promise<boolean>;
   /** Cancels the session's running turn, in any process. Gives false if there was none. */
   stop(session: string): Promise<boolean>;
+  /** Takes back the last turn of a session, by default the one used last: its messages, and its changes to files. */
+  undo(options?: { session?: string; isForced?: boolean }): Promise<TurnChange>;
+  /** For a tool that calls others in the model's name. Throws if the running turn keeps the model from that call. */
+  admit(tool: string, input: unknown): Promise<void>;
   /** Changes a session's settings from its next turn on, and gives them. `null` clears them. */
   configure(session: string, settings: SessionSettings | null): Promise<SessionSettings>;
 }

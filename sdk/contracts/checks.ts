@@ -17,6 +17,8 @@ export interface Fault {
 /** One thing that `kernel doctor` looks at. It changes nothing. */
 export interface Check<State = unknown> {
   name: string;
+  /** Whether it is for `kernel security audit` instead. */
+  isSecurity?: boolean;
   /** Gives the faults, or a few words on what it found in order. An error that it throws is a fault too. */
   run(input: undefined, ctx: Context<State>): Awaitable<Fault[] | string>;
 }

@@ -39,6 +39,8 @@ export interface UserMessage {
   content: ContentPart[];
   /** The plugin that said it, if no person did. */
   from?: string;
+  /** The id of the turn that it started. */
+  turn?: string;
 }
 
 /** What a model answered. */
@@ -172,6 +174,8 @@ export interface ModelCallEnd extends ModelCall {
   usage?: Usage;
   /** The reply was cancelled or lost on the way, so the server may have produced more than `usage` says. */
   brokeOff?: boolean;
+  /** When it began, in milliseconds since 1970. */
+  startedAt?: number;
 }
 
 /** The one path to every model. It retries, changes keys and falls back, so its callers do none of that. */

@@ -19,6 +19,8 @@ export interface Session {
   user: string;
   agent: string;
   createdAt: number;
+  /** When it was last locked, as it is for each turn. */
+  activeAt?: number;
 }
 
 /** What a plugin keeps in a session's log, such as a summary. No model sees it as it is. */
@@ -57,6 +59,8 @@ export interface SessionsService {
   unlock(lock: SessionLock): Promise<void>;
   /** With `durable`, it returns only once the entries would survive a power cut. */
   append(lock: SessionLock, entries: Entry[], options?: { durable?: boolean }): Promise<void>;
+  /** From now on, `read` gives the first `length` entries that it gave, then `entries`. The rest stay on disk. */
+  rewind(lock: SessionLock, length: number, entries?: Entry[]): Promise<void>;
   /** Sends to the turn that holds the session with this name, and gives whether one has taken it. */
   post(name: string, mail: Omit<Mail, "id">): Promise<boolean>;
   /** What has been posted to the holder of this lock, oldest first. */

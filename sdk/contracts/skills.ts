@@ -1,4 +1,7 @@
 declare module "../core/wiring.ts" {
+  interface Services {
+    scan: ScanService;
+  }
   interface Points {
     skills: Skill;
   }
@@ -39,4 +42,10 @@ export interface SkillRequirements {
   config?: string[];
   /** The systems that it is for: `darwin`, `linux` or `win32`. */
   os?: string[];
+}
+
+/** Looks through text that a model will take for instructions, as skills are when they are installed. */
+export interface ScanService {
+  /** If the scan finds anything, the owner is asked, and without a yes it throws `CAPABILITY_DENIED`. */
+  vet(instructions: { name: string; text: string }): Promise<void>;
 }

@@ -28,6 +28,9 @@ export interface ToolResult {
   onlyTools?: ToolLimit;
 }
 
+/** What a tool that takes long streams: whole lines for a person to watch, and at last its result. */
+export type ToolEvent = { type: "tool-output"; text: string } | { type: "tool-result"; result: ToolResult };
+
 /** The tools that a turn is kept to. The policy still judges each call. */
 export interface ToolLimit {
   /** Who set it, for the refusal, such as `the skill review`. */
@@ -53,7 +56,12 @@ export interface Tool<Input = unknown, State = unknown> {
   parameters?: JsonSchema;
   /** A built-in's promise that the tool changes nothing. It is not believed of other plugins. */
   readOnly?: boolean;
-  /** Returns text or a {@link ToolResult}, whose `content` may be text too. Any other value is shown as JSON. To fail, throw. */
+  /** Labels that all of its results bring with them, errors too, such as `untrusted` or `private`. */
+  labels?: readonly string[];
+  /**
+   * Returns text or a {@link ToolResult}, whose `content` may be text too. Any other value is shown as JSON. To fail,
+   * throw. The items of a stream are joined, unless they are {@link ToolEvent}s.
+   */
   execute(input: Input, ctx: Context<State>): Awaitable<unknown>;
 }
 
@@ -91,9 +99,10 @@ export interface ToolsService {
   list(): Promise<ToolInfo[]>;
   /**
    * Needs `tool.call:<name>`. Whatever goes wrong, from an unknown name to a refusal, comes back as a result
-   * with `isError` and with the error in `details.error`. Only cancelling throws.
+   * with `isError` and with the error in `details.error`. Only cancelling throws. `onOutput` gets what the tool
+   * shows while it runs.
    */
-  call(name: string, input?: unknown): Promise<ToolResult>;
+  call(name: string, input?: unknown, options?: { onOutput?(text: string): unknown }): Promise<ToolResult>;
 }
 
 /** The text parts of a result or message, joined. */

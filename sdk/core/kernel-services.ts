@@ -175,11 +175,28 @@ export interface SecretsService {
 /** One decision or change, as the kernel recorded it. */
 export interface AuditEntry extends Action {
   time: string;
-  effect: "allow" | "deny";
+  /** An `event` is no decision, but a built-in's report of what came of some. Its name is in `capability`. */
+  effect: "allow" | "deny" | "event";
   rule: string;
   principals: string[];
   trace: string;
+  /** Those of the origin. */
+  labels?: string[];
+  facts?: JsonObject;
 }
+
+/** Selects entries of the audit log. */
+export interface AuditQuery extends JournalQuery {
+  effect?: "allow" | "deny";
+  trace?: string;
+  label?: string;
+  /** An ISO time. */
+  since?: string;
+  withEvents?: boolean;
+}
+
+/** Something that has happened, such as a call that has ended, with its figures. */
+export type AuditEvent = Pick<AuditEntry, "capability" | "resource" | "facts">;
 
 /** One line of the log. */
 export interface LogEntry {
@@ -199,7 +216,11 @@ export interface JournalQuery {
 
 /** The audit log and the plugins' log. Needs `kernel.inspect`. */
 export interface AuditService {
-  entries(query?: JournalQuery & { effect?: "allow" | "deny"; trace?: string }): Promise<AuditEntry[]>;
+  entries(query?: AuditQuery): Promise<AuditEntry[]>;
+  /** For built-ins only, and needs nothing more. Records an event under the call's origin. */
+  report(event: AuditEvent): Promise<void>;
+  /** The latest event of that name whose resource starts so, and that has those facts. */
+  lastEvent(like: AuditEvent): Promise<AuditEntry | undefined>;
   logs(query?: JournalQuery & { level?: LogLevel }): Promise<LogEntry[]>;
   /** Log lines from now on, from every process that shares the home. */
   follow(query?: { plugin?: string; level?: LogLevel }): Promise<AsyncIterable<LogEntry>>;

@@ -79,6 +79,8 @@ export interface CapabilitySpec {
   scope?: "path" | "host" | "name";
   /** The roles besides the owner that hold it, as if granted with no scope. */
   roles?: Role[];
+  /** Why the owner is asked each time, whatever the preset, until a rule that names the capability allows it. */
+  caution?: string;
 }
 
 /** What a contribution point accepts. */

@@ -11,6 +11,10 @@ export interface ProcessOptions {
   write?: readonly ResourceRef[];
   /** Needs `network.raw`. Without it, the program has no network at all. */
   network?: boolean;
+  /** A folder in `dataDir`, made if need be, that it gets as its `HOME` instead of all of `dataDir`. */
+  home?: string;
+  /** Needs `process.unconfined`, which asks the owner. No jail confines it, so it can do all that they can. */
+  isUnconfined?: boolean;
   /** Its environment, besides `PATH`, `HOME` and `LANG`. It inherits nothing. */
   env?: Readonly<Record<string, string>>;
   /** Its standard input, which is closed after that. */
@@ -64,10 +68,12 @@ export interface ProcessJob {
   args: readonly string[];
   options: Pick<ProcessOptions, "env" | "stdin" | "timeoutMs" | "signal">;
   network: boolean;
+  isUnconfined: boolean;
   read: readonly string[];
   write: readonly string[];
   /** It gives no access of its own. */
   cwd: string;
+  /** The part of the plugin's data that it gets. It may not exist yet. */
   dataDir: string;
   /** Empty for a plugin that has no folder. */
   pluginDir: string;

@@ -27,11 +27,32 @@ export interface ResourceItem {
   mtimeMs: number;
 }
 
-/** One line that holds the text searched for. `filePath` is relative to the folder searched. */
+/** What to look for. Links are not followed, and `.git`, `node_modules` and files over 100 MB are passed over. */
+export interface SearchOptions {
+  /** Plain text, unless `isRegex` is set. With `namesOnly`, it is not used. */
+  query: string;
+  /** How many matches to give: 100 by default, and at most 10,000 lines or 100,000 names. */
+  limit?: number;
+  /** In the syntax of Rust's regex crate, which takes linear time. */
+  isRegex?: boolean;
+  ignoresCase?: boolean;
+  /** Only the files that match it, as a line of `.gitignore` would. */
+  glob?: string;
+  /** How many lines before and after each match to give as well, up to 50. */
+  context?: number;
+  /** Leaves out what `.gitignore` and `.ignore` files name. */
+  skipsIgnored?: boolean;
+  /** Gives each file once, with the line 0 and no text. */
+  namesOnly?: boolean;
+}
+
+/** One line of a file, cut at 2,000 characters. `filePath` is relative to the folder searched. */
 export interface SearchMatch {
   filePath: string;
   line: number;
   text: string;
+  /** Set on a line that is only near a match. */
+  isContext?: boolean;
 }
 
 /** Replaces `oldText`, which must occur exactly once, with `newText`. */
@@ -40,10 +61,19 @@ export interface TextEdit {
   newText: string;
 }
 
-/** Makes a write conditional. */
+/** Replaces the bytes from `start` up to `end`. Give `expectedVersion` with it. */
+export interface RangeEdit {
+  start: number;
+  end: number;
+  newText: string;
+}
+
+/** How a file is written. */
 export interface WriteOptions {
   /** Fail with `CONFLICT` unless the file is still at this version. */
   expectedVersion?: string;
+  /** Whether whoever may read it may run it. By default that stays as it is. */
+  isExecutable?: boolean;
 }
 
 /** Something changed under a watched path. `path` is relative to it. */
@@ -61,16 +91,20 @@ export interface Resources {
     ref: ResourceRef,
     range?: { offset?: number; length?: number },
   ): Promise<{ content: Buffer; version: string }>;
-  /** Needs `resource.read`. Sorted by name; leaves out what could not be read. */
-  list(ref: ResourceRef): Promise<{ items: ResourceItem[] }>;
-  /** Needs `resource.search`. Finds the lines that hold `query`, as plain text, in a file or folder. */
-  search(ref: ResourceRef, options: { query: string; limit?: number }): Promise<{ matches: SearchMatch[] }>;
+  /** Needs `resource.read`. Sorted by name; leaves out what could not be read. A range gives a part of a large folder. */
+  list(ref: ResourceRef, range?: { offset?: number; limit?: number }): Promise<{ items: ResourceItem[] }>;
+  /** Needs `resource.search`. Finds lines in a file or folder, in the order of their paths. */
+  search(ref: ResourceRef, options: SearchOptions): Promise<{ matches: SearchMatch[] }>;
   /** Needs `resource.write`. Atomic; makes parent folders and keeps the file's mode. */
   write(ref: ResourceRef, content: string | Uint8Array, options?: WriteOptions): Promise<{ version: string }>;
   /** Needs `resource.write`. Makes the file if it is missing. */
   append(ref: ResourceRef, content: string | Uint8Array): Promise<{ version: string }>;
   /** Needs `resource.read` and `.write`. All edits apply or none does; other bytes stay as they are. */
-  edit(ref: ResourceRef, edits: readonly TextEdit[], options?: WriteOptions): Promise<{ version: string }>;
+  edit(
+    ref: ResourceRef,
+    edits: readonly (TextEdit | RangeEdit)[],
+    options?: WriteOptions,
+  ): Promise<{ version: string }>;
   /** Needs `resource.write`. Makes parent folders too. */
   mkdir(ref: ResourceRef): Promise<void>;
   /** Needs `resource.write`. Removes a link, not its target; a folder with content needs `recursive`. */

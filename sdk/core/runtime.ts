@@ -4,7 +4,7 @@ import { isRecord, type JsonObject } from "./json.ts";
 import type { Limits, Manifest } from "./manifest.ts";
 import type { PluginDefinition } from "./plugin.ts";
 import type { ProcessDriver } from "./processes.ts";
-import type { SearchMatch } from "./resources.ts";
+import type { SearchMatch, SearchOptions } from "./resources.ts";
 
 declare module "./wiring.ts" {
   interface Points {
@@ -92,13 +92,14 @@ export interface SearchDriver {
   search(job: SearchJob, ctx: Context): Promise<SearchMatch[]>;
 }
 
-/** A search that the policy has allowed. A driver must report no text but what `read` gave it. */
-export interface SearchJob {
+/** A search that the policy has allowed. A driver must report no name or text that these have not confirmed. */
+export interface SearchJob extends SearchOptions {
   root: string;
-  query: string;
   limit: number;
+  /** Whether this is the real path of a file that may be searched. */
+  has(path: string): boolean;
   /** Gives nothing for a file that may not be searched or cannot be read. */
-  read(path: string): Promise<Uint8Array | undefined>;
+  read(path: string, range?: { offset: number; length: number }): Promise<Uint8Array | undefined>;
 }
 
 /** Makes a definition callable. Every runtime for JavaScript uses it, so that they all mean the same. */

@@ -19,6 +19,7 @@ export function dangersOf(capabilities: readonly string[]): string[] {
   );
   if (has(/^resource\.write\b/) && has(SENDS))
     dangers.push("It changes your files and can reach the network, so it could put anything into them.");
+  if (has(/^process\.unconfined\b/)) dangers.push("It can ask you to run programs that no jail confines.");
   if (has(/^origin\.issue\b/) && has(/^(service\.use|contribution\.use)\b/))
     dangers.push("It can act in your name and use other plugins, so it could grant itself anything.");
   return dangers;

@@ -30,6 +30,7 @@ export const CONVENTIONS: Record<string, Convention> = {
       description: true,
       parameters: true,
       readOnly: true,
+      labels: true,
       execute: true,
     } satisfies Fields<Tool>,
     defaults: (stem) => ({ name: wordFrom(stem) }),

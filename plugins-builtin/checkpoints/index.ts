@@ -1,0 +1,17 @@
+import { definePlugin } from "agent-kernel/sdk";
+import { commands } from "./commands.ts";
+import type { State } from "./turns.ts";
+
+const turns = (): Promise<typeof import("./turns.ts")> => import("./turns.ts");
+
+export default definePlugin({
+  activate: (ctx): State => ({ own: ctx, open: new Set() }),
+  hooks: {
+    "turn.changing": async (change, ctx) => (await turns()).before(change, ctx),
+    async "turn.ended"({ turn }, ctx) {
+      if (ctx.state.open.delete(turn)) await (await turns()).after(turn, ctx);
+    },
+    "turn.undoing": async (undoing, ctx) => (await turns()).takeBack(undoing, ctx),
+  },
+  contributes: { commands },
+});

@@ -1,0 +1,88 @@
+import { type Context, KernelError, shellWord, type TurnChange, type TurnUndoing } from "agent-kernel/sdk";
+import { all, expire, get, put } from "./catalogue.ts";
+import type { Change } from "./shadow.ts";
+import { describeRestored } from "./wording.ts";
+import { restore, snapshot, withShadow } from "./workspace.ts";
+
+const DAY_MS = 86_400_000;
+
+export interface State {
+  own: Context;
+  /** The running turns that have a checkpoint. */
+  open: Set<string>;
+}
+
+type Call = Context<State>;
+
+export async function before(change: TurnChange, ctx: Call): Promise<TurnChange | undefined> {
+  const { turn: id, prompt, notices } = change;
+  const workspace = ctx.origin.mounts.workspace as string;
+  // Whoever may not read the workspace has no tool that changes it.
+  if (!(await ctx.can("resource.search", "."))) return undefined;
+  try {
+    await ctx.pauseDeadlines(() =>
+      withShadow(ctx, workspace, async (shadow) => {
+        const label = prompt.trim().slice(0, 100).toWellFormed();
+        await put(ctx, { id, workspace, label, time: Date.now(), before: await snapshot(ctx, shadow) });
+      }),
+    );
+    ctx.state.open.add(id);
+    return undefined;
+  } catch (thrown) {
+    ctx.signal.throwIfAborted();
+    const notice = `This turn's changes to files cannot be undone: ${KernelError.from(thrown).message}`;
+    return { ...change, notices: [...notices, notice] };
+  }
+}
+
+export function after(turn: string, ctx: Call): Promise<void> {
+  return ctx.pauseDeadlines(async () => {
+    const checkpoint = await get(ctx, turn);
+    if (!checkpoint) return;
+    await withShadow(ctx, checkpoint.workspace, async (shadow) =>
+      put(ctx, { ...checkpoint, after: await snapshot(ctx, shadow, checkpoint.before) }),
+    );
+    await forgetOld(ctx);
+  });
+}
+
+/** Only the files that the turn changed go back, and none if that would drop a later change to one of them. */
+export function takeBack(undoing: TurnUndoing, ctx: Call): Promise<TurnUndoing> {
+  const saying = (notice: string): TurnUndoing => ({ ...undoing, notices: [...undoing.notices, notice] });
+  return ctx.pauseDeadlines(async () => {
+    const checkpoint = await get(ctx, undoing.turn);
+    if (!checkpoint) return saying("It has no checkpoint, so no file was changed.");
+    const { workspace, before, after } = checkpoint;
+    if (workspace !== ctx.origin.mounts.workspace) {
+      throw new KernelError("CONFLICT", `that turn worked in ${workspace}`, {
+        hint: `First: cd ${shellWord(workspace)}`,
+      });
+    }
+    return withShadow(ctx, workspace, async (shadow) => {
+      async function pick(changes: Change[], now: string): Promise<Change[]> {
+        const pathsOf = async (from: string, to: string): Promise<Set<string>> =>
+          new Set((await shadow.changes(from, to)).map(({ path }) => path));
+        const [ofTurn, since] = [await pathsOf(before, after ?? now), await pathsOf(after ?? before, now)];
+        const picked = changes.filter(({ path }) => ofTurn.has(path));
+        const clashes = picked.filter(({ path }) => since.has(path)).map(({ path }) => path);
+        if (clashes.length === 0 || undoing.isForced) return picked;
+        const why = after ? "changed again since that turn" : "changed, perhaps after that turn was cut off";
+        throw new KernelError("CONFLICT", `${clashes.slice(0, 10).join(", ")} ${why}`, {
+          hint: "Nothing was taken back. To do it anyway, after a checkpoint of the files as they are, add --force.",
+        });
+      }
+      return saying(describeRestored(await restore(ctx, shadow, checkpoint, pick)));
+    });
+  });
+}
+
+async function forgetOld(ctx: Call): Promise<void> {
+  const cutOff = Date.now() - ctx.config.get<number>("days") * DAY_MS;
+  const expired = await expire(ctx, { cutOff, due: cutOff - DAY_MS });
+  for (const workspace of new Set(expired.map((each) => each.workspace))) {
+    await withShadow(ctx, workspace, async (shadow) => {
+      const kept = (await all(ctx)).filter((each) => each.workspace === workspace);
+      await shadow.keepOnly(new Set(kept.flatMap(({ before, after }) => [before, after ?? before])));
+    });
+  }
+}

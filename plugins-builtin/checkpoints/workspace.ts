@@ -1,0 +1,102 @@
+import { type Context, KernelError } from "agent-kernel/sdk";
+import { type Checkpoint, put } from "./catalogue.ts";
+import { type Change, Shadow } from "./shadow.ts";
+
+const LEASE_MS = 120_000;
+const IGNORE_FILE = /(^|\/)\.(git|rg)?ignore$/;
+
+export type Call = Context<{ own: Context }>;
+
+export interface Restored {
+  changes: Pick<Change, "path" | "status">[];
+  /** The checkpoint of the files as they were just before. */
+  saved?: string;
+}
+
+/** Runs `work` as the only user of a workspace's store, in any process. */
+export async function withShadow<T>(
+  ctx: Call,
+  workspace: string,
+  work: (shadow: Shadow) => Promise<T>,
+): Promise<T> {
+  const db = ctx.state.own.service("db");
+  const lease = await db.acquire(`checkpoints/${workspace}`.slice(-200), { waitMs: LEASE_MS });
+  if (!lease)
+    throw new KernelError("CONFLICT", "another turn has been saving this workspace for two minutes");
+  try {
+    return await work(await Shadow.open(ctx.state.own, workspace));
+  } finally {
+    await db.release(lease);
+  }
+}
+
+/** The files as they are now. One that `since` has is kept even if git has come to ignore it. */
+export async function snapshot(ctx: Call, shadow: Shadow, since?: string): Promise<string> {
+  return shadow.save([...(await visibleFiles(ctx)), ...(since ? await shadow.filesOf(since) : [])]);
+}
+
+/** Puts the files back as they were at a checkpoint: all of them, or those that `pick` chooses of the differences. */
+export async function restore(
+  ctx: Call,
+  shadow: Shadow,
+  { id, workspace, before }: Checkpoint,
+  pick: (changes: Change[], now: string) => Promise<Change[]> = async (changes) => changes,
+): Promise<Restored> {
+  const now = await snapshot(ctx, shadow, before);
+  const picked = await pick(await shadow.changes(before, now), now);
+  if (picked.length === 0) return { changes: [] };
+  const saved = crypto.randomUUID();
+  await put(ctx, {
+    id: saved,
+    workspace,
+    label: `Before going back to ${id.slice(0, 8)}`,
+    time: Date.now(),
+    before: now,
+  });
+
+  // A file may look new only because it was ignored then, so the ignore files go back first.
+  const rules = picked.filter(({ path }) => IGNORE_FILE.test(path));
+  for (const change of rules.filter(({ status }) => status !== "added")) await revert(ctx, shadow, change);
+  const visible = new Set(rules.length > 0 ? await visibleFiles(ctx) : picked.map(({ path }) => path));
+  const added = picked.filter(({ status, path }) => status === "added" && visible.has(path));
+  const others = picked.filter(({ status }) => status !== "added");
+  // Deleting comes first, as a new folder may stand where a file was.
+  for (const change of [...added, ...others.filter((each) => !rules.includes(each))])
+    await revert(ctx, shadow, change);
+  return { changes: [...others, ...added].map(({ path, status }) => ({ path, status })), saved };
+}
+
+async function revert(ctx: Context, shadow: Shadow, { path, status, blob, mode }: Change): Promise<void> {
+  const { resources } = ctx;
+  const remove = (file: string): Promise<boolean> =>
+    resources.delete(file).then(
+      () => true,
+      () => false,
+    );
+  if (status === "added") {
+    await resources.delete(path);
+    // As git does, with the folders that this leaves empty.
+    const parts = path.split("/").slice(0, -1);
+    while (parts.length > 0 && (await remove(parts.join("/")))) parts.pop();
+    return;
+  }
+  // A link or an empty folder may have taken its place.
+  if (status === "deleted") await remove(path);
+  await resources.write(path, await shadow.content(blob), { isExecutable: mode === "100755" });
+}
+
+/** What git does not ignore, and the policy lets be read without a question. */
+async function visibleFiles(ctx: Context): Promise<string[]> {
+  const most = ctx.config.get<number>("maxFiles");
+  const { matches } = await ctx.resources.search(".", {
+    query: "",
+    namesOnly: true,
+    skipsIgnored: true,
+    limit: most + 1,
+  });
+  if (matches.length <= most) return matches.map(({ filePath }) => filePath);
+  throw new KernelError(
+    "LIMIT_EXCEEDED",
+    `the workspace has over ${most} files that git does not ignore (checkpoints.maxFiles)`,
+  );
+}

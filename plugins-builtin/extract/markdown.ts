@@ -1,0 +1,44 @@
+import { gfm } from "@joplin/turndown-plugin-gfm";
+import { Readability } from "@mozilla/readability";
+import { parseHTML } from "linkedom";
+import Turndown from "turndown";
+
+/** Less than this, and what was taken for the article is rather a part of a list or a short page. */
+const MIN_ARTICLE_CHARACTERS = 500;
+const UNSEEN = ["head", "title", "script", "style", "noscript", "template", "iframe", "svg"];
+
+/** A page's main text without its menus, or all of a page that has none. */
+export function articleIn(html: string, url?: string): string {
+  const { document } = parseHTML(html);
+  const title = document.querySelector("title")?.textContent?.trim();
+  const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href;
+  // Without these tags, which HTML lets a page leave out, linkedom has no body to give.
+  const article =
+    document.querySelector("html > body") && new Readability(document, { keepClasses: true }).parse();
+  const isWhole = !article?.content || (article.length ?? 0) < MIN_ARTICLE_CHARACTERS;
+  const text = markdownOf(isWhole ? html : (article.content as string), base);
+  return title && !text.startsWith("# ") ? `# ${title}\n\n${text}` : text;
+}
+
+export function markdownOf(html: string, base?: string): string {
+  const turndown = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" });
+  const linked = (text: string, address: string | null): string => {
+    const url = address && !address.startsWith("#") && URL.parse(address, base);
+    return text && url && /^(https?|mailto):$/.test(url.protocol) ? `[${text}](${url.href})` : text;
+  };
+  return turndown
+    .use(gfm)
+    .addRule("link", {
+      filter: "a",
+      replacement: (text, node) => linked(text.trim(), node.getAttribute("href")),
+    })
+    .addRule("image", {
+      filter: "img",
+      replacement: (_, node) => (node.getAttribute("alt") ? `[Image: ${node.getAttribute("alt")}]` : ""),
+    })
+    .addRule("unseen", {
+      filter: (node) => UNSEEN.includes(node.nodeName.toLowerCase()) || node.hasAttribute("hidden"),
+      replacement: () => "",
+    })
+    .turndown(html);
+}

@@ -1,0 +1,75 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { type ErrorData, type Extractable, KernelError } from "agent-kernel/sdk";
+
+const MB = 1024 * 1024;
+const MAX_DOCUMENT_MB = 32;
+const MAX_MEMORY_MB = 1024;
+const SECONDS = 30;
+const WATCH_MS = 50;
+const IDLE_MS = 30_000;
+
+export type Answer = { text: string } | { error: ErrorData };
+
+/** Parses one document at a time, where a hostile one can be stopped and holds up nothing else. */
+export class Thread {
+  #worker?: Worker;
+  #queue: Promise<unknown> = Promise.resolve();
+  #idle?: NodeJS.Timeout;
+
+  async extract({ bytes, contentType, url }: Extractable, signal: AbortSignal): Promise<string> {
+    if (!(bytes instanceof Uint8Array))
+      throw new KernelError("INVALID_INPUT", "A document is given as bytes");
+    if (bytes.length > MAX_DOCUMENT_MB * MB) throw tooMuch(`is over ${MAX_DOCUMENT_MB} MB`);
+    const answer = this.#queue.then(() => this.#ask({ bytes, contentType, url }, signal));
+    this.#queue = answer.catch(() => {});
+    const given = await answer;
+    if ("error" in given) throw KernelError.from(given.error);
+    return given.text;
+  }
+
+  async stop(): Promise<void> {
+    const worker = this.#worker;
+    this.#worker = undefined;
+    clearTimeout(this.#idle);
+    await worker?.terminate();
+  }
+
+  async #ask(document: Extractable, cancelled: AbortSignal): Promise<Answer> {
+    cancelled.throwIfAborted();
+    clearTimeout(this.#idle);
+    this.#worker ??= start();
+    const exhausted = new AbortController();
+    // A Worker's own limits leave out buffers, which is where a compressed bomb unpacks.
+    const [since, memory] = [performance.now(), process.memoryUsage.rss()];
+    const watch = setInterval(() => {
+      if (performance.now() - since > SECONDS * 1000)
+        exhausted.abort(tooMuch(`takes over ${SECONDS} s to read`));
+      if (process.memoryUsage.rss() - memory > MAX_MEMORY_MB * MB)
+        exhausted.abort(tooMuch("takes over 1 GB to read"));
+    }, WATCH_MS);
+    const signal = AbortSignal.any([cancelled, exhausted.signal]);
+    try {
+      this.#worker.postMessage(document);
+      const [answer] = await once(this.#worker, "message", { signal });
+      this.#idle = setTimeout(() => this.stop(), IDLE_MS).unref();
+      return answer;
+    } catch (thrown) {
+      await this.stop();
+      throw signal.reason ?? tooMuch(`could not be read: ${KernelError.from(thrown).message}`);
+    } finally {
+      clearInterval(watch);
+    }
+  }
+}
+
+function start(): Worker {
+  const worker = new Worker(new URL("./extract.worker.js", import.meta.url), { env: {}, execArgv: [] });
+  // An error between two documents has nobody to hear it, and must not end the kernel.
+  worker.on("error", () => {}).unref();
+  return worker;
+}
+
+function tooMuch(what: string): KernelError {
+  return new KernelError("LIMIT_EXCEEDED", `The document ${what}`, { hint: "Use a smaller part of it." });
+}

@@ -1,0 +1,133 @@
+import { type Context, KernelError, userOf } from "agent-kernel/sdk";
+import { connect, type Database } from "./tables.ts";
+import { assertFits, type Board, blockersOf, type Changes, find, isOpen, type Task } from "./task.ts";
+
+const MAX_TASKS = 10_000;
+const LASTING_LABELS = ["untrusted", "private"];
+const BLANK = {
+  title: "",
+  notes: "",
+  state: "todo" as const,
+  labels: [],
+  assignee: "",
+  after: [],
+  provenance: [],
+};
+
+/** A task, and what it waits for as things stand. */
+export type Shown = Task & { blockedBy: number[] };
+
+export interface Filter extends Pick<Changes, "state" | "labels" | "assignee"> {
+  /** Only those that can be started. */
+  ready?: boolean;
+  /** The finished ones too. */
+  all?: boolean;
+}
+
+export async function list(
+  ctx: Context,
+  { state, labels = [], assignee, ready, all }: Filter,
+): Promise<Shown[]> {
+  const board = await load(await connect(ctx), ctx);
+  const isSame = (a: string, b: string): boolean => a.toLowerCase() === tidy(b).toLowerCase();
+  return [...board.values()]
+    .map((task) => shown(task, board))
+    .filter(
+      (task) =>
+        (state ? task.state === state : all || isOpen(task)) &&
+        labels.every((label) => task.labels.some((each) => isSame(each, label))) &&
+        (!assignee || isSame(task.assignee, assignee)) &&
+        (!ready || (task.state === "todo" && task.blockedBy.length === 0)),
+    );
+}
+
+export async function get(ctx: Context, id: number | undefined): Promise<Shown> {
+  const board = await load(await connect(ctx), ctx);
+  return shown(find(board, id), board);
+}
+
+/** Changes a task, or with no id adds one. */
+export async function save(ctx: Context, id: number | undefined, changes: Changes): Promise<Shown> {
+  await vet(ctx, changes);
+  return (await connect(ctx)).transaction().execute(async (db) => {
+    const board = await load(db, ctx);
+    if (id === undefined && board.size >= MAX_TASKS)
+      throw new KernelError("LIMIT_EXCEEDED", `A board holds ${MAX_TASKS} tasks`, {
+        hint: "To remove one: kernel task remove ID",
+      });
+    const old = id === undefined ? { ...BLANK, id: await nextId(db, ctx) } : find(board, id);
+    const {
+      title = old.title,
+      notes = old.notes,
+      state = old.state,
+      labels = old.labels,
+      assignee = old.assignee,
+    } = changes;
+    const task: Task = {
+      ...{
+        id: old.id,
+        title: tidy(title),
+        notes,
+        state,
+        assignee: tidy(assignee),
+        updatedAt: new Date().toISOString(),
+      },
+      labels: [...new Set(labels.map(tidy).filter(Boolean))],
+      after: [
+        ...new Set(
+          changes.after?.filter((each) => each !== 0) ?? old.after.filter((each) => board.has(each)),
+        ),
+      ],
+      provenance: LASTING_LABELS.filter((label) => [...old.provenance, ...ctx.origin.labels].includes(label)),
+    };
+    assertFits(task, board);
+    await store(db, ctx, task.id, task);
+    return shown(task, board);
+  });
+}
+
+/** Its number stays taken, so that nothing comes to wait for another task by it. */
+export async function remove(ctx: Context, id: number): Promise<Task> {
+  const task = await get(ctx, id);
+  await store(await connect(ctx), ctx, id, null);
+  return task;
+}
+
+/** A later turn may take a task for its instructions. */
+async function vet(ctx: Context, { title = "", notes = "" }: Changes): Promise<void> {
+  if (!ctx.origin.labels.includes("delegated") || title + notes === "") return;
+  await ctx
+    .service("scan")
+    .vet({ name: "task.md", text: `${title}\n${notes}` })
+    .catch((thrown) => {
+      if (KernelError.from(thrown).code !== "UNAVAILABLE") throw thrown;
+    });
+}
+
+async function load(db: Database, { origin }: Context): Promise<Board> {
+  const own = db.selectFrom("tasks").where("user_id", "=", userOf(origin)).where("body", "<>", "null");
+  const rows = await own.select(["id", "body"]).orderBy("id").execute();
+  return new Map(rows.map(({ id, body }) => [id, JSON.parse(body)]));
+}
+
+async function nextId(db: Database, { origin }: Context): Promise<number> {
+  const own = db.selectFrom("tasks").where("user_id", "=", userOf(origin));
+  return ((await own.select("id").orderBy("id", "desc").limit(1).executeTakeFirst())?.id ?? 0) + 1;
+}
+
+async function store(db: Database, { origin }: Context, id: number, task: Task | null): Promise<void> {
+  const body = JSON.stringify(task);
+  await db
+    .insertInto("tasks")
+    .values({ user_id: userOf(origin), id, body })
+    .onConflict((conflict) => conflict.columns(["user_id", "id"]).doUpdateSet({ body }))
+    .execute();
+}
+
+function shown(task: Task, board: Board): Shown {
+  return { ...task, blockedBy: blockersOf(task, board) };
+}
+
+function tidy(text: string): string {
+  return text.normalize().replace(/\s+/g, " ").trim();
+}
