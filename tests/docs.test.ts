@@ -6,7 +6,7 @@ import { PROJECT } from "./support.ts";
 
 const pages = ["README.md", ...fs.readdirSync(path.join(PROJECT, "docs")).map((name) => `docs/${name}`)];
 /** These need a toolchain, a jail or a list of models, and are run beside the other tests that do. */
-const ELSEWHERE = /(rust|go|assemblyscript|node|wasm|setup)\.md$/;
+const ELSEWHERE = /(rust|go|assemblyscript|node|wasm|setup|shell)\.md$/;
 
 test
   .skipIf(process.platform === "win32")

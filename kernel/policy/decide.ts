@@ -100,9 +100,10 @@ export function decide(
     askers.every((person) => allowances(person).some(test));
   const questions = restrictions.filter((ask) => !isLifted((allow) => isAsNarrow(catalogue, allow, ask)));
   const isNamed = (allow: Rule): boolean => /:.*[^*/]$/.test(allow.capability);
+  const isItsJob = (): boolean => facts.isBuiltin(plugin) && isNamedInGrant();
   const isAboutIt = (allow: Rule): boolean => parseCapability(allow.capability).name === capability;
   const caution =
-    (resource.caution && !isLifted(isNamed) && resource.caution) ||
+    (resource.caution && !isLifted(isNamed) && !isItsJob() && resource.caution) ||
     (spec?.caution && !isLifted(isAboutIt) && spec.caution);
   const asked = questions[0] ? quote(questions[0]) : caution;
   if (!asked) return { effect: "allow", rule: reason };

@@ -29,7 +29,7 @@ hooks:
   turn.undoing:
     kind: waterfall
     returns: [notices]
-    description: A turn is being taken back. Take back your part and add to notices, or throw to refuse.
+    description: A turn is being taken back. Take back your part and add to notices, or set refusal.
   step.finished:
     kind: waterfall
     returns: [say]

@@ -46,14 +46,19 @@ export async function* callTools(
   transcript: Transcript,
 ): AsyncGenerator<TurnEvent, ToolMessage[]> {
   const results = new Map<ToolCall, ToolResult>();
+  const started = new Set<ToolCall>();
   const waiting = [...calls];
   const storeNext = (): Promise<void> => store(waiting.splice(0, 1));
-  const messageFor = (call: ToolCall): ToolMessage => toMessage(call, results.get(call) ?? failure(NOT_RUN));
+  const messageFor = (call: ToolCall): ToolMessage =>
+    toMessage(
+      call,
+      results.get(call) ?? (started.has(call) ? interrupted(outputs.latestOf(call)) : failure(NOT_RUN)),
+    );
   const store = (done: ToolCall[]): Promise<void> => transcript.add(done.map(messageFor));
   const outputs = new Outputs();
 
   async function start(call: ToolCall): Promise<ToolResult> {
-    results.set(call, failure(INTERRUPTED));
+    started.add(call);
     const result = await callTool(ctx, call, toolbox, outputs);
     results.set(call, result);
     return result;
@@ -102,7 +107,9 @@ async function callTool(
     await limits.assertAllows(ctx, call.name, input);
     return await ctx.service("tools").call(call.name, input, { onOutput: (text) => outputs.add(call, text) });
   } catch (thrown) {
-    return failure(ctx.signal.aborted ? INTERRUPTED : formatError(KernelError.from(thrown)));
+    return ctx.signal.aborted
+      ? interrupted(outputs.latestOf(call))
+      : failure(formatError(KernelError.from(thrown)));
   }
 }
 
@@ -120,6 +127,13 @@ function inputOf({ name, arguments: json }: ToolCall): unknown {
       },
     );
   }
+}
+
+/** Only a whole result says where its text came from, so this is taken to have come from anywhere. */
+function interrupted(output: string): ToolResult {
+  return output
+    ? { ...failure(output + INTERRUPTED), labels: ["private", "untrusted"] }
+    : failure(INTERRUPTED);
 }
 
 function failure(text: string): ToolResult {

@@ -48,7 +48,8 @@ export async function undo(
     if (first?.role !== "user")
       throw new KernelError("NOT_FOUND", `The session ${session} has no turn to take back`);
     const turn = { session, turn: String(first.turn), prompt: textOf(first) };
-    const { notices } = await ctx.hooks.fire("turn.undoing", { ...turn, isForced, notices: [] });
+    const { notices, refusal } = await ctx.hooks.fire("turn.undoing", { ...turn, isForced, notices: [] });
+    if (refusal) throw KernelError.from(refusal);
     const settings = entries
       .slice(start)
       .filter((entry) => entry.role === "note" && entry.kind === SETTINGS_NOTE);

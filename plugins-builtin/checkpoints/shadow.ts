@@ -108,13 +108,17 @@ export class Shadow {
     const fitting = new Set<string>();
     const realFolders = new Map<string, boolean>();
     const root = fs.realpathSync.native(this.#workspace);
+    // A workspace may hold the kernel's home, and with it this store.
+    const home = path.resolve(this.#ctx.dataDir, "../..") + path.sep;
+    const isKernels = (file: string): boolean => file.startsWith(home) && !root.startsWith(home);
     let bytes = 0;
     for (const file of new Set(files)) {
       const whole = path.join(root, file);
       try {
         const [folder, stat] = [path.dirname(whole), fs.lstatSync(whole)];
         if (!realFolders.has(folder)) realFolders.set(folder, fs.realpathSync.native(folder) === folder);
-        if (!stat.isFile() || stat.size > MAX_FILE_MB * MB || !realFolders.get(folder)) continue;
+        if (isKernels(whole) || !stat.isFile() || stat.size > MAX_FILE_MB * MB || !realFolders.get(folder))
+          continue;
         fs.accessSync(whole, fs.constants.R_OK);
         fitting.add(file);
         bytes += stat.size;

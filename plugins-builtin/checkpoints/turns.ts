@@ -46,33 +46,40 @@ export function after(turn: string, ctx: Call): Promise<void> {
   });
 }
 
+export async function takeBack(undoing: TurnUndoing, ctx: Call): Promise<TurnUndoing> {
+  if (undoing.refusal) return undoing;
+  return ctx
+    .pauseDeadlines(() => restoreTurn(undoing, ctx))
+    .then(
+      (notice) => ({ ...undoing, notices: [...undoing.notices, notice] }),
+      (thrown) => ({ ...undoing, refusal: KernelError.from(thrown).toJSON() }),
+    );
+}
+
 /** Only the files that the turn changed go back, and none if that would drop a later change to one of them. */
-export function takeBack(undoing: TurnUndoing, ctx: Call): Promise<TurnUndoing> {
-  const saying = (notice: string): TurnUndoing => ({ ...undoing, notices: [...undoing.notices, notice] });
-  return ctx.pauseDeadlines(async () => {
-    const checkpoint = await get(ctx, undoing.turn);
-    if (!checkpoint) return saying("It has no checkpoint, so no file was changed.");
-    const { workspace, before, after } = checkpoint;
-    if (workspace !== ctx.origin.mounts.workspace) {
-      throw new KernelError("CONFLICT", `that turn worked in ${workspace}`, {
-        hint: `First: cd ${shellWord(workspace)}`,
+async function restoreTurn({ turn, isForced }: TurnUndoing, ctx: Call): Promise<string> {
+  const checkpoint = await get(ctx, turn);
+  if (!checkpoint) return "It has no checkpoint, so no file was changed.";
+  const { workspace, before, after } = checkpoint;
+  if (workspace !== ctx.origin.mounts.workspace)
+    throw new KernelError("CONFLICT", `That turn worked in ${workspace}`, {
+      hint: `First: cd ${shellWord(workspace)}`,
+    });
+
+  return withShadow(ctx, workspace, async (shadow) => {
+    const pathsOf = async (from: string, to: string): Promise<Set<string>> =>
+      new Set((await shadow.changes(from, to)).map(({ path }) => path));
+    async function pick(changes: Change[], now: string): Promise<Change[]> {
+      const [ofTurn, since] = [await pathsOf(before, after ?? now), await pathsOf(after ?? before, now)];
+      const picked = changes.filter(({ path }) => ofTurn.has(path));
+      const clashes = picked.filter(({ path }) => since.has(path)).map(({ path }) => path);
+      if (clashes.length === 0 || isForced) return picked;
+      const why = after ? "changed again since that turn" : "changed, perhaps after that turn was cut off";
+      throw new KernelError("CONFLICT", `${clashes.slice(0, 10).join(", ")} ${why}`, {
+        hint: "Nothing was taken back. To do it anyway, after a checkpoint of the files as they are, add --force.",
       });
     }
-    return withShadow(ctx, workspace, async (shadow) => {
-      async function pick(changes: Change[], now: string): Promise<Change[]> {
-        const pathsOf = async (from: string, to: string): Promise<Set<string>> =>
-          new Set((await shadow.changes(from, to)).map(({ path }) => path));
-        const [ofTurn, since] = [await pathsOf(before, after ?? now), await pathsOf(after ?? before, now)];
-        const picked = changes.filter(({ path }) => ofTurn.has(path));
-        const clashes = picked.filter(({ path }) => since.has(path)).map(({ path }) => path);
-        if (clashes.length === 0 || undoing.isForced) return picked;
-        const why = after ? "changed again since that turn" : "changed, perhaps after that turn was cut off";
-        throw new KernelError("CONFLICT", `${clashes.slice(0, 10).join(", ")} ${why}`, {
-          hint: "Nothing was taken back. To do it anyway, after a checkpoint of the files as they are, add --force.",
-        });
-      }
-      return saying(describeRestored(await restore(ctx, shadow, checkpoint, pick)));
-    });
+    return describeRestored(await restore(ctx, shadow, checkpoint, pick));
   });
 }
 

@@ -9,6 +9,8 @@ capabilities:
   - process.unconfined
   - resource.read
   - resource.write
+  # To commit with no question. The jail keeps hooks and config read-only all the same.
+  - resource.write:workspace/.git
   # A remote is judged as a request to its host. Then git reaches it by itself.
   - network.fetch
   - network.raw

@@ -23,11 +23,6 @@ const credentials = (effect: Rule["effect"]): Rule[] =>
     })),
   );
 
-/** The jail keeps hooks and config read-only all the same. */
-const COMMITTING = ["shell", "git"].map(
-  (plugin): Rule => ({ effect: "allow", capability: "resource.write:workspace/.git", plugin }),
-);
-
 const MAY_LEAK =
   "This session has read both private data and text from outside, which could have it send the one away";
 
@@ -54,13 +49,13 @@ const AFTER_STRANGERS_TEXT: Rule[] = [
   ),
 ];
 
+const LEAVING_THE_JAIL = ["network.raw", "shell.network", "process.unconfined"];
 const PUBLISHING = ["git.push", "github.write"];
 
 const unattended = (reason: string, capabilities: string[], more?: Partial<Rule>): Rule[] =>
   capabilities.map((capability) => ({ effect: "deny", capability, job: "*", reason, ...more }));
 
 const BALANCED = [
-  ...COMMITTING,
   ...AFTER_STRANGERS_TEXT,
   ...PUBLISHING.map((capability) => asking("Others will see this", capability)),
 ];
@@ -70,7 +65,7 @@ export const RULE_SETS: RuleSet[] = [
   {
     name: "permissive",
     description: "Asks only before credentials are opened.",
-    rules: [...credentials("ask"), ...COMMITTING],
+    rules: credentials("ask"),
   },
   {
     name: "balanced",
@@ -97,15 +92,14 @@ export const RULE_SETS: RuleSet[] = [
       "resource.write",
       "shell.run",
       "git.write",
-      "network.raw",
-      "process.unconfined",
+      ...LEAVING_THE_JAIL,
       ...PUBLISHING,
     ]),
   },
   {
     name: "unattended/contained",
     description: "A job may work on files and in the jail, and may not publish or leave the jail.",
-    rules: unattended("Unattended runs are contained", ["network.raw", "process.unconfined", ...PUBLISHING]),
+    rules: unattended("Unattended runs are contained", [...LEAVING_THE_JAIL, ...PUBLISHING]),
   },
   { name: "unattended/full", description: "A job may do what its maker may.", rules: [] },
 ];

@@ -3,7 +3,7 @@ import path from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { KernelError, type PathAccess, type ProcessJob } from "agent-kernel/sdk";
 
-const MAX_ENTRIES = 1_000_000;
+const MAX_ENTRIES = 2_000_000;
 const MAX_PATHS = 1000;
 const ENTRIES_A_TURN = 2000;
 const RANK = { none: 0, read: 1, write: 2 };
@@ -28,7 +28,7 @@ export async function survey(job: ProcessJob, signal: AbortSignal): Promise<View
     if (!entries) return "none";
     for (const entry of entries) {
       if (++count % ENTRIES_A_TURN === 0) await nextTurn(undefined, { signal });
-      if (count > MAX_ENTRIES) throw tooMuch("1,000,000 files");
+      if (count > MAX_ENTRIES) throw tooMuch("2,000,000 files");
       const file = `${folder}/${entry.name}`;
       // A link leads only to what the program sees anyway.
       if (entry.isSymbolicLink() || given.has(file)) continue;
@@ -89,6 +89,6 @@ function least(a: PathAccess, b: PathAccess): PathAccess {
 
 function tooMuch(what: string): KernelError {
   return new KernelError("LIMIT_EXCEEDED", `The folders given to a program hold over ${what}`, {
-    hint: "Name smaller folders in read and write.",
+    hint: "Give it a smaller folder, such as that of one project.",
   });
 }

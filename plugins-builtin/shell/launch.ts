@@ -48,12 +48,13 @@ export async function launch(
     .environment()
     .catch(() => ({}));
   const given = Object.entries(ctx.config.getAll<Settings>().env).map(([key, value]) => [key, String(value)]);
-  const hasRepository = (await ctx.resources.stat(".git")).isDirectory;
+  const folders = (await ctx.resources.stat(".git")).isDirectory ? [".", ".git"] : ["."];
+  const mayWrite = await ctx.can("resource.write", ".");
   const events = await ctx.process
     .spawn("/bin/sh", ["-c", STARTER, command], {
       ...ending,
-      ...{ read, cwd: ".", network: network && !noJail, isUnconfined: !!noJail },
-      write: hasRepository ? [".", ".git"] : ["."],
+      ...{ cwd: ".", network: network && !noJail, isUnconfined: !!noJail },
+      ...(mayWrite ? { read, write: folders } : { read: [...read, ...folders] }),
       home: `homes/${placeOf(ctx)}`,
       env: { ...PLAIN, ...ofGit, PATH, ...Object.fromEntries(given) },
     })

@@ -7,6 +7,8 @@ capabilities:
   - process.unconfined
   - network.raw
   - resource.write
+  # To commit with no question. The jail keeps hooks and config read-only all the same.
+  - resource.write:workspace/.git
   # The workspace, and the folders of shell.paths.
   - resource.read:/**
   - environment.read:HOME

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { runPage } from "../../tests/doc-examples.ts";
 import { hasJail, loopbackServer, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
 import { calling, commitAll, contentOf, gitIn, ownerOf } from "../../tests/working.ts";
 
@@ -123,6 +124,17 @@ describe.skipIf(!hasJail)("in the jail", () => {
     expect(await (await start()).shell(command, { timeout: 20 })).toMatch(/done\n(x\n)?\[Exit code 0\]$/),
   );
 
+  test("where the policy allows no changes it can still look, and it needs no other built-in", async () => {
+    const rules = [{ effect: "deny", capability: "resource.write" }];
+    const { shell } = await start({ files: { a: "text" }, config: { policy: { rules } } });
+    expect(await shell("cat a; rm a")).toMatch(/^textrm.*Read-only/);
+    const bare = await start({ builtins: ["tools", "jail", "shell"] });
+    commitAll(bare.kernel.workspace);
+    expect(await bare.shell("git commit -q --allow-empty -m Second")).toBe("[Exit code 0]");
+  });
+
+  test("the examples in its manual work", () => runPage("docs/shell.md"));
+
   test("git commit waits for no editor", async () => {
     const { kernel, shell } = await start();
     commitAll(kernel.workspace);
@@ -152,9 +164,14 @@ describe.skipIf(!hasJail)("in the jail", () => {
       expect(await processesWith(mark)).toEqual([]);
 
       // It is the output, streamed while the command runs, that ends this turn.
-      for await (const event of await (await kernel.service("agent")).stream({ prompt: "Go" }))
+      for await (const event of await (await kernel.service("agent")).stream({ prompt: "Go", session: "s" }))
         if (event.text === "hi\n") break;
       await expect.poll(() => processesWith(mark)).toEqual([]);
+      const sessions = await kernel.service("sessions");
+      const { id } = await sessions.open({ name: "s" });
+      await expect
+        .poll(async () => (await sessions.read(id)).at(-1).content[0]?.text)
+        .toMatch(/^hi\n.*cancelled/);
     },
   );
 

@@ -70,10 +70,12 @@ export interface TurnChange {
   notices: string[];
 }
 
-/** A turn that is being taken back. A tap takes back its own part and says so in `notices`, or throws to refuse. */
+/** A turn that is being taken back. A tap takes back its own part and says so in `notices`. */
 export interface TurnUndoing extends TurnChange {
   /** Even what has been changed again since. */
   isForced: boolean;
+  /** Keeps the turn's messages, and is thrown to the caller. A tap that finds it set does nothing. */
+  refusal?: ErrorData;
 }
 
 /** Something said to the model in mid-turn. */

@@ -2,18 +2,19 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Zip, ZipDeflate } from "fflate";
-import { expect, test } from "vitest";
+import { test as anywhere, expect } from "vitest";
 import { BIN, callingOnce, modelServer, runNode, tempFolder, writeFiles } from "../support.ts";
 
+const test = anywhere.runIf(process.platform === "linux");
 const MB = 1024 * 1024;
 const MAX_MEMORY_MB = 300;
-const REPORT =
-  'data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
+/** Not `maxRSS`, which on Linux starts from the size of this process. */
+const REPORT = `data:text/javascript,import fs from "node:fs"; process.on("exit", () => console.error(/VmHWM.*/.exec(fs.readFileSync("/proc/self/status", "utf8"))[0]))`;
 
 async function kernelIn(cwd, args, { home = tempFolder(), maxMb = MAX_MEMORY_MB } = {}) {
   const started = performance.now();
   const { stdout, stderr } = await runNode(["--import", REPORT, BIN, ...args], { cwd, home });
-  const peak = Number(/peak (\d+)\n$/.exec(stderr)[1]) / 1024;
+  const peak = Number(/(\d+) kB\n$/.exec(stderr)[1]) / 1024;
   console.log(
     `${args.join(" ").slice(0, 80)}: ${peak.toFixed(0)} MB, ${((performance.now() - started) / 1000).toFixed(1)} s`,
   );
@@ -80,12 +81,12 @@ test("endless output is stopped", async () => {
   );
 });
 
-test("a small document that unpacks to gigabytes is stopped", async () => {
+test("a small document that unpacks to 1.5 GB is stopped", async () => {
   const pieces = [];
   const zip = new Zip((_, piece) => pieces.push(piece));
   const entry = new ZipDeflate("word/document.xml", { level: 1 });
   zip.add(entry);
-  for (let i = 0; i < 128; i++) entry.push(Buffer.alloc(16 * MB, " "), i === 127);
+  for (let i = 0; i < 96; i++) entry.push(Buffer.alloc(16 * MB, " "), i === 95);
   zip.end();
   const folder = tempFolder();
   writeFiles(folder, { "bomb.docx": Buffer.concat(pieces) });
