@@ -1,4 +1,11 @@
-import { defineCommand, type Rendering, type TurnEvent, type TurnOutcome, textOf } from "agent-kernel/sdk";
+import {
+  defineCommand,
+  isRecord,
+  type Rendering,
+  type TurnEvent,
+  type TurnOutcome,
+  textOf,
+} from "agent-kernel/sdk";
 import { SETTINGS_SCHEMA } from "./settings.ts";
 
 const PROGRESS_WIDTH = 160;
@@ -45,8 +52,14 @@ function render(event: RunEvent): Rendering {
       return { err: line(event.preamble) + progress(`→ ${event.call.name} ${event.call.arguments}`) };
     case "tool-output":
       return { err: line(event.text.trimEnd().replace(/^/gm, "  │ ")) };
-    case "tool-result":
-      return event.result.isError ? { err: progress(`✗ ${event.call.name}: ${textOf(event.result)}`) } : {};
+    case "tool-result": {
+      const { isError, details } = event.result;
+      // A command's output has been shown already, and its last line says how it ended.
+      const lines = textOf(event.result)
+        .split("\n")
+        .slice(isRecord(details) && "exitCode" in details ? -1 : 0);
+      return isError ? { err: progress(`✗ ${event.call.name}: ${lines.join(" ")}`) } : {};
+    }
     case "notice":
       return { err: line(`! ${event.text}`) };
     case "remark":

@@ -9,6 +9,6 @@ export function describeRestored({ changes, saved }: Restored): string {
   return [
     ...changes.slice(0, SHOWN).map(({ status, path }) => `  ${VERBS[status]} ${name(path)}`),
     ...(changes.length > SHOWN ? [`  and ${changes.length - SHOWN} more`] : []),
-    `Git's own history is as it was. To bring the files back: kernel checkpoint restore ${saved.slice(0, 8)}`,
+    `Any commit stays. To reverse this: kernel checkpoint restore ${saved.slice(0, 8)}`,
   ].join("\n");
 }

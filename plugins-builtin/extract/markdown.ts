@@ -1,15 +1,19 @@
 import { gfm } from "@joplin/turndown-plugin-gfm";
 import { Readability } from "@mozilla/readability";
+import { KernelError } from "agent-kernel/sdk";
 import { parseHTML } from "linkedom";
 import Turndown from "turndown";
 
 /** Less than this, and what was taken for the article is rather a part of a list or a short page. */
 const MIN_ARTICLE_CHARACTERS = 500;
+/** Browsers stop at 512 too. Finding the article takes time in the square of the depth. */
+const MAX_DEPTH = 512;
 const UNSEEN = ["head", "title", "script", "style", "noscript", "template", "iframe", "svg"];
 
 /** A page's main text without its menus, or all of a page that has none. */
 export function articleIn(html: string, url?: string): string {
   const { document } = parseHTML(html);
+  assertShallow(document);
   const title = document.querySelector("title")?.textContent?.trim();
   const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href;
   // Without these tags, which HTML lets a page leave out, linkedom has no body to give.
@@ -17,7 +21,20 @@ export function articleIn(html: string, url?: string): string {
     document.querySelector("html > body") && new Readability(document, { keepClasses: true }).parse();
   const isWhole = !article?.content || (article.length ?? 0) < MIN_ARTICLE_CHARACTERS;
   const text = markdownOf(isWhole ? html : (article.content as string), base);
-  return title && !text.startsWith("# ") ? `# ${title}\n\n${text}` : text;
+  return title && text && !text.startsWith("# ") ? `# ${title}\n\n${text}` : text;
+}
+
+interface Parent {
+  children: Iterable<Parent>;
+}
+
+function assertShallow(document: Parent): void {
+  let level = [document];
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > MAX_DEPTH)
+      throw new KernelError("LIMIT_EXCEEDED", `The page nests over ${MAX_DEPTH} elements deep`);
+    level = level.flatMap(({ children }) => [...children]);
+  }
 }
 
 export function markdownOf(html: string, base?: string): string {

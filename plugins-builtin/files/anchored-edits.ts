@@ -70,6 +70,7 @@ class AnchoredFile {
       anchorOf(number, this.#text(line), this.#text(line - 1)) === anchor;
     if (number <= this.#count && fits(number)) return number;
 
+    if (this.#count === 0) refuse("has an anchor, and the file has no lines", "Use write.");
     const moved = this.#around(number, SOUGHT_AROUND).filter(fits);
     const centre = moved.length === 1 ? (moved[0] as number) : Math.min(number, this.#count);
     const lines = this.#around(centre, SHOWN_AROUND).map((line) =>

@@ -262,6 +262,9 @@ describe("grep and glob", () => {
       ".gitignore\nsrc/a.ts\nsrc/data.bin\nsrc/é b.md",
     );
     expect(await kernel.text("glob", { pattern: "*.ts", path: "src" })).toBe("src/a.ts");
+    expect(await kernel.text("glob", { pattern: `${kernel.workspace}/src/*.ts` })).toBe(
+      `${kernel.workspace}/src/a.ts`,
+    );
     for (const path of [".env", "private", "out", outside, kernel.home])
       await expect(names({ path })).rejects.toMatchObject({ code: "CAPABILITY_DENIED" });
   });

@@ -1,4 +1,4 @@
-import type { Context, SearchMatch } from "agent-kernel/sdk";
+import { type Context, KernelError, type SearchMatch } from "agent-kernel/sdk";
 import { anchored } from "./anchors.ts";
 import { refOf, shownName, within } from "./paths.ts";
 
@@ -68,9 +68,15 @@ function mayRead(ctx: Context, path: string): Promise<boolean> {
 }
 
 export async function glob(
-  { pattern, path = ".", limit = 500 }: { pattern: string; path?: string; limit?: number },
+  { pattern: given, path: folder = ".", limit = 500 }: { pattern: string; path?: string; limit?: number },
   { resources }: Context,
 ): Promise<string> {
+  // An absolute pattern names its folder itself.
+  const [start = ""] = /^\/[^*?[{]*\//.exec(given) ?? [];
+  const [path, pattern] = start ? [start, given.slice(start.length - 1)] : [folder, given];
+  const { exists, isDirectory } = await resources.stat(refOf(path));
+  if (exists && !isDirectory)
+    throw new KernelError("INVALID_INPUT", `${path} is a file, and path must be a folder`);
   const options = { query: "", namesOnly: true, glob: pattern, skipsIgnored: true, limit: limit + 1 };
   const { matches } = await resources.search(refOf(path), options);
   if (matches.length === 0) return `[No files match. ${PASSED_OVER}]`;

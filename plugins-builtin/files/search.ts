@@ -70,7 +70,7 @@ function argumentsOf({
     "--max-filesize=100M",
     skipsIgnored ? "--no-ignore-global" : "--no-ignore",
     // A glob brings back even what is ignored, so one that matches all is left out.
-    ...(/^[*/]*$/.test(wanted) ? [] : [`--glob=${wanted}`]),
+    ...(/^(\*?|\/?\*\*(\/\*+)?)$/.test(wanted) ? [] : [`--glob=${wanted}`]),
     ...["--glob=!.git", "--glob=!node_modules"],
     ...(namesOnly ? ["--files"] : [...AS_LINES, `--context=${around}`, `--regexp=${query}`]),
     ...(isRegex ? [] : ["--fixed-strings"]),

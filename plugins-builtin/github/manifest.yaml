@@ -10,7 +10,7 @@ permissions:
   github.read:
     meaning: read {} on GitHub
   github.write:
-    meaning: act in your name on GitHub - {}
+    meaning: act in your name on GitHub with {}
 config:
   type: object
   properties:

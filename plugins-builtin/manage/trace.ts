@@ -4,7 +4,8 @@ import { factSheet, oneLine } from "./wording.ts";
 const MAX_ENTRIES = 100_000;
 const SHOWN = 12;
 /** The steps by which a tool gets to its work. Its own entries say more. */
-const PLUMBING = /^(environment\.read|kernel\.inspect|process\.exec|checkpoints\.use)$/;
+const PLUMBING = /^(environment\.read|kernel\.inspect|process\.exec)$/;
+const GIT_SETTINGS = /(\.git(\/config)?|\.gitconfig|\/git\/config)$/;
 
 interface Trace {
   turn: string;
@@ -77,8 +78,7 @@ async function traceOf(
   const calls = entries.filter(({ capability }) => capability === "model.called");
   const sum = (key: string): number =>
     calls.reduce((total, { facts }) => total + Number(facts?.[key] ?? 0), 0);
-  // Each turn looks for instructions, and a checkpoint at every file. Neither is the model's doing.
-  const done = entries.filter(({ effect, labels }) => effect === "allow" && labels?.includes("delegated"));
+  const done = entries.filter(isToolsWork);
   const resources = (from: AuditEntry[], kind: RegExp): string[] => [
     ...new Set(from.filter(({ capability }) => kind.test(capability)).map(({ resource }) => resource)),
   ];
@@ -110,7 +110,8 @@ function timeline(entries: AuditEntry[]): string[][] {
       time: new Date(Number(entry.facts?.startedAt ?? Date.parse(entry.time))).toISOString(),
     }))
     .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
-  return begun.flatMap(({ time, effect, capability, resource, rule, facts = {}, labels }) => {
+  return begun.flatMap((entry) => {
+    const { time, effect, capability, resource, rule, facts = {} } = entry;
     const action = resource ? `${capability}:${resource}` : capability;
     if (effect === "deny") return [[time, "✗ refused", `${action} (${rule})`]];
     if (rule.startsWith("The owner was asked")) return [[time, "✓ approved", action]];
@@ -126,10 +127,17 @@ function timeline(entries: AuditEntry[]): string[][] {
       case "tool.ended":
         return [[time, facts.isError ? "↳ failed" : "↳ done", `${resource}, ${seconds(Number(facts.ms))}`]];
     }
-    if (!labels?.includes("delegated") || PLUMBING.test(capability) || seen.has(action)) return [];
+    if (!isToolsWork(entry) || seen.has(action)) return [];
     seen.add(action);
     return [[time, "↳", action]];
   });
+}
+
+/** Each turn looks for instructions, and each command for the name to commit in. Neither is the model's doing. */
+function isToolsWork({ effect, plugin, capability, resource, labels }: AuditEntry): boolean {
+  const isSetUp =
+    ["git", "shell"].includes(plugin) && capability === "resource.read" && GIT_SETTINGS.test(resource);
+  return effect === "allow" && !!labels?.includes("delegated") && !PLUMBING.test(capability) && !isSetUp;
 }
 
 function seconds(ms: number): string {

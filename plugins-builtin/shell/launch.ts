@@ -6,7 +6,7 @@ import { type Context, KernelError, type ProcessEvent, userOf } from "agent-kern
 const MAX_NAME = 4000;
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 /** Both kinds of output go down one pipe, which keeps them in order. */
-const STARTER = 'exec "$(command -v bash || echo /bin/sh)" -c "$0" 2>&1';
+const STARTER = 'exec "$(command -v bash || echo /bin/sh)" -c -- "$0" 2>&1';
 const PLAIN = { TERM: "dumb", NO_COLOR: "1", PAGER: "cat", GIT_EDITOR: ":", GIT_TERMINAL_PROMPT: "0" };
 
 export interface Command {

@@ -21,7 +21,7 @@ permissions:
   shell.run:
     meaning: run the command {}
   shell.network:
-    meaning: let this command reach any host, this machine and your private network too - {}
+    meaning: give the whole network, this machine's ports too, to the command {}
     caution: Commands have no network unless you allow it
 config:
   type: object

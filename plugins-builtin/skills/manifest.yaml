@@ -17,7 +17,7 @@ capabilities:
   - instructions.accept
 permissions:
   instructions.accept:
-    meaning: give the model these instructions - {}
+    meaning: give the model the instructions in {}
     caution: The scan has found something in them
 points:
   skills:

@@ -69,13 +69,15 @@ test("a redirect is followed, but not for ever, and not to a host that is not gr
   expect(other.requests).toEqual([]);
 });
 
-test("a long page comes in parts, and one that is too large is refused", async () => {
+test("a long page comes in parts, and one that is too large or too deep is refused", async () => {
   const { get, kernel } = await site({
     "/long": ["text/plain", `${"x".repeat(40_000)}rest`],
+    "/deep": ["text/html", `<html><body>${"<div>".repeat(20_000)}x`],
     "/huge": ["text/plain", Buffer.alloc(33 * 1024 * 1024, "x")],
   });
   expect(await get("/long")).toMatch(/x\n\[40000 of 40004 characters. Go on with offset 40000\]$/);
   expect(await get("/long", { offset: 40_000 })).toBe("rest");
+  await expect(get("/deep")).rejects.toThrow("over 512 elements deep");
   await expect(get("/huge")).rejects.toThrow("over 32 MB");
   await expect(kernel.text("web_fetch", { url: "file:///notes.txt" })).rejects.toThrow(
     "not an http or https URL",
