@@ -277,6 +277,9 @@ describe("grep and glob", () => {
     );
     expect(await grep({ pattern: "e$", limit: 2 })).toMatch(/^src.a.ts\n1\|one\n3\|Needle\n\[There are more/);
     expect(await grep({ pattern: "needle(", literal: true })).toContain("7|needle(");
+    expect(await kernel.text("glob", { pattern: "e\u0301 *" })).toBe("src/é b.md");
+    await kernel.text("write", { path: "mac.txt", content: "cafe\u0301" });
+    expect(await grep({ pattern: "^café", path: "mac.txt" })).toContain("1|cafe");
     expect(await grep({ pattern: "--version" })).toMatch(/^\[No matches/);
     await expect(grep({ pattern: "needle(" })).rejects.toThrow(/unclosed group.*literally/s);
     await expect(grep({ pattern: "a", path: "nowhere" })).rejects.toThrow("nowhere does not exist");

@@ -70,12 +70,26 @@ function argumentsOf({
     "--max-filesize=100M",
     skipsIgnored ? "--no-ignore-global" : "--no-ignore",
     // A glob brings back even what is ignored, so one that matches all is left out.
-    ...(/^(\*?|\/?\*\*(\/\*+)?)$/.test(wanted) ? [] : [`--glob=${wanted}`]),
+    ...(/^(\*?|\/?\*\*(\/\*+)?)$/.test(wanted)
+      ? []
+      : spellingsOf(wanted, true).map((each) => `--glob=${each}`)),
     ...["--glob=!.git", "--glob=!node_modules"],
-    ...(namesOnly ? ["--files"] : [...AS_LINES, `--context=${around}`, `--regexp=${query}`]),
+    ...(namesOnly
+      ? ["--files"]
+      : [
+          ...AS_LINES,
+          `--context=${around}`,
+          ...spellingsOf(query, !!isRegex).map((each) => `--regexp=${each}`),
+        ]),
     ...(isRegex ? [] : ["--fixed-strings"]),
     ...(ignoresCase ? ["--ignore-case"] : []),
   ];
+}
+
+/** An accented letter is one character or two, by the system that wrote it. In a class or before a count it stays. */
+function spellingsOf(text: string, isPattern: boolean): string[] {
+  const isFragile = isPattern && /^!|\[|\P{ASCII}[?*+{]/u.test(text);
+  return isFragile ? [text] : [...new Set([text, text.normalize("NFC"), text.normalize("NFD")])];
 }
 
 async function names(job: SearchJob, folder: string, output: Readable): Promise<SearchMatch[]> {
