@@ -47,7 +47,13 @@ const forNode = {
   // Its build for Node is CommonJS, whose names a split bundle cannot import lazily, and reads the environment.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   // These have binaries of their own.
-  external: ["better-sqlite3", "esbuild", "@vscode/ripgrep", "@jitl/quickjs-wasmfile-release-sync"],
+  external: [
+    "better-sqlite3",
+    "esbuild",
+    "@vscode/ripgrep",
+    "sqlite-vec",
+    "@jitl/quickjs-wasmfile-release-sync",
+  ],
   plugins: [requireNodeModules, withoutHttp2, leanAiSdk],
   banner: { js: 'const require=process.getBuiltinModule("module").createRequire(import.meta.url);' },
 } satisfies BuildOptions;

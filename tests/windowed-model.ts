@@ -45,6 +45,7 @@ export async function windowed(options: Options = {}) {
   const kernel = await testKernel({
     ...rest,
     config: {
+      memory: { nudge: false },
       ...sections,
       context: { toolBytes, ...config?.context },
       agent: { model: "local/big", maxSteps: 5000, ...config?.agent },

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { runKernel } from "./support.ts";
 
 /** The owner gives these answers in order, and then says no. Gives the questions as they come. */
 export async function ownerOf(kernel, answers = []) {
@@ -50,3 +51,21 @@ export function treeOf(folder: string) {
     paths.map((file) => [path.relative(folder, file), fs.readFileSync(file, "latin1")]),
   );
 }
+
+export const person = (id: string, role = "member") => ({ kind: "user", id, role });
+
+/** Runs the `kernel` command on a test kernel's home, and gives what it prints as JSON. It must succeed. */
+export async function jsonFrom(kernel, ...args: string[]) {
+  const { stdout, stderr, code } = await runKernel([...args, "--json"], {
+    home: kernel.home,
+    cwd: kernel.workspace,
+  });
+  if (code !== 0) throw new Error(stderr);
+  return JSON.parse(stdout.trimEnd().split("\n").at(-1));
+}
+
+export const saying = async (kernel, prompt: string, more = {}, principals?) =>
+  (await kernel.service("agent", { origin: principals && { principals } })).run({ prompt, ...more });
+
+/** All that the scripted model was last sent. */
+export const lastRequest = (kernel) => JSON.stringify(kernel.modelRequests.at(-1));

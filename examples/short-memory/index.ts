@@ -31,6 +31,8 @@ export default definePlugin({
           conversations.set(id, { session, messages: [], isLocked: false });
           return session;
         },
+        find: async (name) =>
+          own().findLast(({ session }) => (name ?? session.name) === session.name)?.session,
         list: async () =>
           own()
             .map(({ session }) => session)

@@ -48,7 +48,8 @@ function checked(principal: Principal): Principal {
   const hasRole = role === "owner" || role === "member" || role === "visitor";
   if (kind === "owner") return Object.freeze({ kind });
   if (kind === "plugin" && hasId) return Object.freeze({ kind, id });
-  if ((kind === "user" || kind === "job") && hasId && hasRole) return Object.freeze({ kind, id, role });
+  if ((kind === "user" || kind === "group" || kind === "job") && hasId && hasRole)
+    return Object.freeze({ kind, id, role });
   throw new KernelError("INVALID_INPUT", "A principal is not valid", {
     hint: 'Give { kind: "owner" }, or { kind: "user", id, role } with the role owner, member or visitor.',
   });

@@ -127,12 +127,13 @@ export class Places {
         const [top] = under(home.root, folder)?.split("/") ?? [];
         return !!top && !RESERVED_IN_HOME.includes(top) && under(folder) !== undefined;
       };
-      const opened = [home.workspace, ...Object.values(this.#host.config.own.mounts)];
+      const ofCall = [this.#mount("workspace")].filter((folder) => path.basename(folder) === "workspace");
+      const opened = [home.workspace, ...ofCall, ...Object.values(this.#host.config.own.mounts)];
       return opened.some(isOpened)
         ? undefined
         : "No plugin may open the kernel's home, or another plugin's files";
     }
-    return undefined;
+    return under(home.first) === undefined ? undefined : "No plugin may open the home of another profile";
   }
 
   #join(ref: ResourceRef): string {

@@ -230,6 +230,7 @@ export function pluginsService(host: Host, ctx: Context): PluginsService {
       return {
         version: KERNEL_VERSION,
         home: home.root,
+        firstHome: home.first,
         plugins: home.plugins,
         installation: INSTALLATION,
         examples: path.join(INSTALLATION, "examples"),

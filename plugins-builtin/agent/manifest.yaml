@@ -10,9 +10,11 @@ capabilities:
   - contribution.use:tools
   # To check a call against the conditions of a limit on tools.
   - service.use:schemas
+  # Not under `requires`: without it, there is only the agent main.
+  - service.use:agents
   # For kernel trace.
   - service.use:audit
-  # To store what a cancelled turn produced, whose own ctx is dead by then.
+  # To give a turn its agent's workspace, and to store what a cancelled one produced, whose own ctx is dead by then.
   - origin.issue
 hooks:
   turn.preparing:

@@ -1,30 +1,40 @@
 import {
+  type Agent,
   type Context,
   isRecord,
   KernelError,
   type Note,
+  provenanceIn,
   type TurnPlan,
   type TurnRequest,
 } from "agent-kernel/sdk";
 import type { Course } from "./loop.ts";
 import { checkedSettings, merged, settingsIn } from "./settings.ts";
+import { limitsAbove, type State } from "./state.ts";
 import { openToolbox } from "./toolbox.ts";
 
 /** Lets the taps of `turn.preparing` shape the turn. Of the tools that they give back, only the names count. */
 export async function prepare(
-  ctx: Context,
+  ctx: Context<State>,
   request: TurnRequest & { session: string },
+  agent: Agent,
   notes: readonly Note[],
-): Promise<Pick<Course, "prefix" | "toolbox" | "prompt"> & { notices: string[] }> {
+): Promise<
+  Pick<Course, "prefix" | "toolbox" | "prompt"> & Required<Pick<TurnPlan, "notices" | "labels" | "aside">>
+> {
   const { session, prompt } = request;
-  const chosen = merged(await checkedSettings(ctx, request), settingsIn(notes));
+  const chosen = merged(await checkedSettings(ctx, request), settingsIn(notes), { model: agent.model });
   const { model = "chat", ...tuning } = merged(chosen, ctx.config.getAll());
   const toolbox = await openToolbox(ctx);
+  for (const names of [agent.tools, request.tools]) if (names) toolbox.limits.offerOnly(names);
+  // A sub-agent has no tool that the turns above it lack.
+  const limits = [toolbox.limits, ...limitsAbove(ctx)];
+  const offered = toolbox.described.filter(({ name }) => limits.every((each) => each.offers(name)));
   const plan = checked(
     await ctx.hooks.fire("turn.preparing", {
       ...{ session, prompt, model, isModelChosen: chosen.model !== undefined },
-      system: ctx.config.get<string>("systemPrompt"),
-      tools: structuredClone(toolbox.described),
+      system: [ctx.config.get<string>("systemPrompt"), agent.persona].filter(Boolean).join("\n\n"),
+      tools: structuredClone(offered),
     }),
   );
   // Before anything is stored, and once: a role must not change its model in mid-turn.
@@ -33,12 +43,11 @@ export async function prepare(
   const kept = new Set(plan.tools.map(({ name }) => name));
   for (const { name } of toolbox.described) if (!kept.has(name)) toolbox.limits.withhold(name);
   for (const limit of plan.onlyTools ?? []) toolbox.limits.add(limit);
-  const tools = toolbox.described.filter(({ name }) => kept.has(name));
-  const notices = [plan.notices ?? []].flat().map(String);
+  const tools = offered.filter(({ name }) => kept.has(name));
+  const texts = (list: unknown = []): string[] => [list].flat().map(String);
   return {
-    prompt: plan.prompt,
-    notices,
-    toolbox,
+    ...{ prompt: plan.prompt, aside: String(plan.aside ?? ""), toolbox },
+    ...{ notices: texts(plan.notices), labels: provenanceIn([...ctx.origin.labels, ...texts(plan.labels)]) },
     prefix: { ...tuning, model: name, system: plan.system, tools },
   };
 }

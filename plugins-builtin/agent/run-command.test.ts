@@ -45,7 +45,7 @@ test("a piped prompt goes on with a named session, which session list shows", as
     messages: [{}, { content: "one" }, { content: "ok" }, { content: '["two"]' }],
   });
   expect(JSON.parse((await run(["session", "list", "--json"])).stdout)).toMatchObject([{ name: "notes" }]);
-  expect((await run(["session", "list"])).stdout).toMatch(/main +notes\n$/);
+  expect((await run(["session", "list"])).stdout).toMatch(/main +notes +one\n$/);
 });
 
 test("S10: --json gives one event a line, whatever the text holds", async () => {

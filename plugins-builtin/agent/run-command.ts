@@ -6,6 +6,7 @@ import {
   type TurnOutcome,
   textOf,
 } from "agent-kernel/sdk";
+import { existingSession } from "./opening.ts";
 import { SETTINGS_SCHEMA } from "./settings.ts";
 
 const PROGRESS_WIDTH = 160;
@@ -24,15 +25,44 @@ export const runCommand = defineCommand({
       prompt: { type: "string", description: "What to ask" },
       words: { type: "array", items: { type: "string" }, description: "The rest of a prompt without quotes" },
       session: { type: "string", description: "The session to go on with or to start" },
+      continue: { type: "boolean", description: "Go on with the session that was used last" },
+      agent: { type: "string", description: "Who answers, in a new session", suggest: "agent list" },
       ...SETTINGS_SCHEMA,
     },
   },
   positionals: ["prompt", "words"],
   stdin: "prompt",
-  async run({ prompt, words = [], ...rest }, ctx) {
-    const turn = { ...rest, prompt: [prompt, ...words].join(" ") };
-    return withPreambles(await ctx.service("agent").stream(turn));
+  async run({ prompt, words = [], continue: goesOn, ...rest }, ctx) {
+    const session = goesOn ? (await existingSession(ctx, rest.session)).name : rest.session;
+    return withPreambles(
+      await ctx.service("agent").stream({ ...rest, session, prompt: [prompt, ...words].join(" ") }),
+    );
   },
+  render,
+});
+
+export const resumeCommand = defineCommand({
+  path: ["session", "resume"],
+  description: "Go on with a session that exists",
+  example: 'kernel session resume notes "And the rest?"',
+  input: {
+    type: "object",
+    required: ["name", "prompt"],
+    properties: {
+      name: {
+        type: "string",
+        description: "The session's name, or the start of its id",
+        suggest: "session list",
+      },
+      prompt: { type: "string", description: "What to say" },
+    },
+  },
+  positionals: ["name", "prompt"],
+  stdin: "prompt",
+  run: async ({ name, prompt }, ctx) =>
+    withPreambles(
+      await ctx.service("agent").stream({ prompt, session: (await existingSession(ctx, name)).name }),
+    ),
   render,
 });
 

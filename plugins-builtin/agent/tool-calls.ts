@@ -10,6 +10,7 @@ import {
 } from "agent-kernel/sdk";
 import type { Course } from "./loop.ts";
 import { Outputs } from "./outputs.ts";
+import { admit, type State } from "./state.ts";
 import type { Toolbox } from "./toolbox.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -97,14 +98,14 @@ function batches(calls: readonly ToolCall[], { isConcurrent }: Toolbox): ToolCal
 async function callTool(
   ctx: Context,
   call: ToolCall,
-  { limits, answers }: Toolbox,
+  { answers }: Toolbox,
   outputs: Outputs,
 ): Promise<ToolResult> {
   const answer = answers.get(call);
   if (answer) return answer;
   try {
     const input = inputOf(call);
-    await limits.assertAllows(ctx, call.name, input);
+    await admit(ctx as Context<State>, call.name, input);
     return await ctx.service("tools").call(call.name, input, { onOutput: (text) => outputs.add(call, text) });
   } catch (thrown) {
     return ctx.signal.aborted

@@ -1,10 +1,11 @@
-import { type AllowedTool, type Context, KernelError, type ToolLimit } from "agent-kernel/sdk";
+import { type AllowedTool, type Context, isAmong, KernelError, type ToolLimit } from "agent-kernel/sdk";
 
 /** What a turn may no longer call. It only grows stricter, and what passes is still judged by the policy. */
 export class ToolLimits {
   /** By their JSON, as a skill gives the same one with each of its files. */
   readonly #limits = new Map<string, ToolLimit>();
   readonly #withheld = new Set<string>();
+  readonly #offered: (readonly string[])[] = [];
 
   add(limit: ToolLimit): void {
     this.#limits.set(JSON.stringify(limit), limit);
@@ -14,11 +15,19 @@ export class ToolLimits {
     this.#withheld.add(name);
   }
 
+  offerOnly(names: readonly string[]): void {
+    this.#offered.push(names);
+  }
+
+  offers(name: string): boolean {
+    return !this.#withheld.has(name) && this.#offered.every((names) => isAmong(name, names));
+  }
+
   async assertAllows(ctx: Context, name: string, input: unknown): Promise<void> {
-    if (this.#withheld.has(name))
+    if (!this.offers(name))
       throw new KernelError("CAPABILITY_DENIED", `${name} was not run: it is not offered in this turn`);
     for (const { by, tools } of [...this.#limits.values()]) {
-      const named = tools.filter((tool) => isNamed(tool, name));
+      const named = tools.filter((tool) => isAmong(name, [tool.name]));
       if (await anyFits(ctx, named, input)) continue;
       const allowed =
         named.length > 0
@@ -33,10 +42,6 @@ export class ToolLimits {
       );
     }
   }
-}
-
-function isNamed({ name: pattern }: AllowedTool, name: string): boolean {
-  return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : pattern === name;
 }
 
 async function anyFits(ctx: Context, tools: AllowedTool[], input: unknown): Promise<boolean> {

@@ -4,8 +4,8 @@ import { ToolLimits } from "./tool-limits.ts";
 /** Capabilities with which a plugin can change no file outside its own data, not even by asking another. */
 const CHANGES_NO_FILES =
   /^(resource\.(read|search|watch)|network\.fetch|secret\.\w+|hook\.tap|limit\.\w+)(:|$)/;
-/** A built-in's services do no more than their names say, so only these let it change files. */
-const BUILTIN_CHANGES_FILES = /^(resource\.write|tool\.call|plugin\.develop)/;
+/** Only these let a built-in change files, itself or through others. */
+const BUILTIN_CHANGES_FILES = /^(resource\.write|tool\.call|plugin\.develop|service\.use:agent$)/;
 
 /** The tools of one turn. A tool that appears in mid-turn can be called, and is assumed to have effects. */
 export interface Toolbox {

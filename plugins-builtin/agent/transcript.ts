@@ -36,6 +36,10 @@ export class Transcript {
     return [...this.#notes];
   }
 
+  get labels(): string[] {
+    return [...this.#labels];
+  }
+
   async add(entries: Entry[], options?: { durable: boolean }): Promise<void> {
     const all = [...this.#deferred.splice(0), ...entries];
     await this.#sessions.append(this.#lock, all, options);
@@ -52,6 +56,15 @@ export class Transcript {
     return messages;
   }
 
+  /** Adds text to the turn's first message as the model sees it, and not to the stored one. */
+  aside(text: string): void {
+    const first = this.#messages[this.start] as Message;
+    this.#messages[this.start] = frozenCopy({
+      ...first,
+      content: [...first.content, { type: "text", text }],
+    });
+  }
+
   /** Leaves a message to be stored with the next `add`, which saves a commit. A crash before then loses it. */
   defer(message: Message): void {
     this.#deferred.push(message);
@@ -66,7 +79,8 @@ export class Transcript {
     for (const entry of entries.map(frozenCopy)) {
       if (entry.role === "note") this.#notes.push(entry);
       else this.#messages.push(entry);
-      if (entry.role === "tool") for (const label of entry.labels ?? []) this.#labels.add(label);
+      if (entry.role === "tool" || entry.role === "user")
+        for (const label of entry.labels ?? []) this.#labels.add(label);
     }
   }
 }

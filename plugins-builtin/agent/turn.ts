@@ -8,21 +8,15 @@ import {
   type TurnRequest,
 } from "agent-kernel/sdk";
 import { loop } from "./loop.ts";
+import { openSession } from "./opening.ts";
 import { prepare } from "./preparation.ts";
+import type { State } from "./state.ts";
 import { Steering } from "./steering.ts";
-import type { ToolLimits } from "./tool-limits.ts";
 import { Transcript } from "./transcript.ts";
 import { UNDO, undoAsTurn } from "./undo.ts";
 
 const MAX_PROMPT_MEGABYTES = 4;
 const MAX_IMAGES = 20;
-
-export interface State {
-  /** The `ctx` of `activate`, which outlives a cancelled call. */
-  own: Context;
-  /** Those of the running turns, by their labels. */
-  limits: Map<string, ToolLimits>;
-}
 
 export async function runTurn(ctx: Context<State>, request: TurnRequest): Promise<TurnOutcome> {
   const events = streamTurn(ctx, request);
@@ -37,7 +31,9 @@ export function streamTurn(
   request: TurnRequest,
 ): AsyncGenerator<TurnEvent, TurnOutcome> {
   assertValid(request);
-  return (UNDO.test(request.prompt) ? undoAsTurn : takeTurn)(ctx.narrow({ signal: request.signal }), request);
+  // A prompt that comes through a tool may be a model's.
+  const isUndo = UNDO.test(request.prompt) && !ctx.origin.labels.includes("delegated");
+  return (isUndo ? undoAsTurn : takeTurn)(ctx.narrow({ signal: request.signal }), request);
 }
 
 export function checkedPrompt(prompt: unknown): string {
@@ -50,14 +46,14 @@ export function checkedPrompt(prompt: unknown): string {
 }
 
 async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGenerator<TurnEvent, TurnOutcome> {
-  // With no model there is no turn, and an unnamed session would be left over.
-  if (request.session === undefined)
-    await call.service("models").info(request.model ?? call.config.get("model") ?? "chat");
-  const { id, name: session } = await call.service("sessions").open({ name: request.session });
+  const { id, name: session, agent, origin } = await openSession(call, request);
   const turn = randomUUID();
   const stopping = new AbortController();
   // The labels go with all that the turn sets off, so that a budget can tell whose spending it is.
-  const ctx = call.narrow({ labels: [`session:${id}`, `turn:${turn}`], signal: stopping.signal });
+  const ctx = call.issue(
+    { ...origin, labels: [...origin.labels, `session:${id}`, `turn:${turn}`] },
+    stopping.signal,
+  );
   // `ctx` dies on cancelling. This one acts for the same origin, and is left to finish up with.
   const lasting = call.state.own.issue(ctx.origin);
   const lock = await ctx.service("sessions").lock(id);
@@ -74,15 +70,16 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
       lock,
       await ctx.service("sessions").read(id),
     );
-    const { prompt, prefix, toolbox, notices } = await prepare(
+    const { prompt, prefix, toolbox, notices, labels, aside } = await prepare(
       ctx,
       { ...request, session },
+      agent,
       transcript.notes,
     );
     call.state.limits.set(`turn:${turn}`, toolbox.limits);
-    await transcript.add([
-      { role: "user", content: [{ type: "text", text: prompt }, ...(request.images ?? [])], turn },
-    ]);
+    const content = [{ type: "text" as const, text: prompt }, ...(request.images ?? [])];
+    await transcript.add([{ role: "user", content, turn, ...(labels.length > 0 && { labels }) }]);
+    if (aside) transcript.aside(aside);
     await ctx.hooks.fire("turn.started", { session, turn, prompt: request.prompt });
     yield { type: "started", session };
     for (const text of notices) yield { type: "notice", text };
@@ -95,6 +92,7 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
       transcript,
       steering,
     });
+    if (transcript.labels.length > 0) outcome.labels = transcript.labels;
   } catch (thrown) {
     const hint = "What it had produced is kept in the session.";
     const cause = stopping.signal.aborted
@@ -118,8 +116,13 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
 }
 
 function assertValid(request: TurnRequest | undefined): void {
-  const { prompt, signal, images = [] } = request ?? {};
+  const { prompt, signal, images = [], tools = [], agent = "", channel = "" } = request ?? {};
   checkedPrompt(prompt);
+  if (!Array.isArray(tools) || ![agent, channel, ...tools].every((each) => typeof each === "string"))
+    throw new KernelError(
+      "INVALID_INPUT",
+      "A turn's agent and channel are names, and its tools a list of names",
+    );
   if (signal !== undefined && !(signal instanceof AbortSignal))
     throw new KernelError("INVALID_INPUT", "A turn's signal must be an AbortSignal");
   if (

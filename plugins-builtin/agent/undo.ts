@@ -2,15 +2,14 @@ import {
   type AgentService,
   type Context,
   defineCommand,
-  didYouMean,
   KernelError,
-  type Session,
   type TurnChange,
   type TurnEvent,
   type TurnOutcome,
   type TurnRequest,
   textOf,
 } from "agent-kernel/sdk";
+import { agentCalled, existingSession, originOf } from "./opening.ts";
 import { SETTINGS_NOTE } from "./settings.ts";
 
 export const UNDO = /^\s*\/undo(\s+--force)?\s*$/i;
@@ -39,7 +38,8 @@ export async function undo(
   { session: wanted, isForced = false }: Options,
 ): Promise<TurnChange> {
   const sessions = ctx.service("sessions");
-  const { id, name: session } = await find(ctx, wanted);
+  const { id, name: session, agent } = await existingSession(ctx, wanted);
+  const { hooks } = ctx.issue(originOf(ctx, await agentCalled(ctx, agent)));
   const lock = await sessions.lock(id);
   try {
     const entries = await sessions.read(id);
@@ -48,7 +48,7 @@ export async function undo(
     if (first?.role !== "user")
       throw new KernelError("NOT_FOUND", `The session ${session} has no turn to take back`);
     const turn = { session, turn: String(first.turn), prompt: textOf(first) };
-    const { notices, refusal } = await ctx.hooks.fire("turn.undoing", { ...turn, isForced, notices: [] });
+    const { notices, refusal } = await hooks.fire("turn.undoing", { ...turn, isForced, notices: [] });
     if (refusal) throw KernelError.from(refusal);
     const settings = entries
       .slice(start)
@@ -73,22 +73,6 @@ export async function* undoAsTurn(
   yield { type: "text", text: outcome.text };
   yield { type: "done", ...outcome };
   return outcome;
-}
-
-async function find(ctx: Context, name?: string): Promise<Session> {
-  const all = (await ctx.service("sessions").list()).toSorted(
-    (a, b) => (b.activeAt ?? 0) - (a.activeAt ?? 0),
-  );
-  const session = all.find((each) => name === undefined || each.name === name);
-  if (session) return session;
-  const names = all.map((each) => each.name);
-  throw new KernelError(
-    "NOT_FOUND",
-    name === undefined ? "There is no turn to take back" : `There is no session ${name}`,
-    {
-      hint: didYouMean(name ?? "", names) ?? "To see the sessions: kernel session list",
-    },
-  );
 }
 
 function summaryOf({ prompt, notices }: TurnChange): string {

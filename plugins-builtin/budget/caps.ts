@@ -1,4 +1,4 @@
-import { type Origin, userOf } from "agent-kernel/sdk";
+import { type Origin, speakerOf, userOf } from "agent-kernel/sdk";
 import type { Scope, Settings } from "./settings.ts";
 
 const DAY_MS = 86_400_000;
@@ -12,7 +12,10 @@ const SCOPES: Scope[] = ["monthly", "daily", "userDaily", "jobDaily", "session",
 
 /** Whom a call counts against. Each list has the outermost first. */
 export interface Spender {
+  /** In a group, the one who speaks. */
   user: string;
+  /** Whose the sessions and turns are. */
+  holder?: string;
   jobs: string[];
   sessions: string[];
   turns: string[];
@@ -39,7 +42,8 @@ export function spenderOf(origin: Origin): Spender {
   const labelled = (prefix: string): string[] =>
     origin.labels.filter((label) => label.startsWith(prefix)).map((label) => label.slice(prefix.length));
   return {
-    user: userOf(origin),
+    user: speakerOf(origin),
+    holder: userOf(origin),
     jobs: [...new Set(origin.principals.flatMap((each) => (each.kind === "job" ? [each.id] : [])))],
     sessions: labelled("session:"),
     turns: labelled("turn:"),
@@ -47,7 +51,7 @@ export function spenderOf(origin: Origin): Spender {
 }
 
 /** The widest first. A session is its user's, so nobody can use up another's by naming it in a label. */
-export function accountsOf({ user, jobs, sessions, turns }: Spender, day: string): Account[] {
+export function accountsOf({ user, holder = user, jobs, sessions, turns }: Spender, day: string): Account[] {
   const account = (scope: Scope, within: string, name?: string): Account => ({
     id: JSON.stringify([scope, within, name]),
     scope,
@@ -58,8 +62,8 @@ export function accountsOf({ user, jobs, sessions, turns }: Spender, day: string
     account("daily", day),
     account("userDaily", day, user),
     ...jobs.map((job) => account("jobDaily", day, job)),
-    ...sessions.map((session) => account("session", user, session)),
-    ...turns.map((turn) => account("turn", user, turn)),
+    ...sessions.map((session) => account("session", holder, session)),
+    ...turns.map((turn) => account("turn", holder, turn)),
   ];
 }
 

@@ -17,6 +17,8 @@ type Call = Context<State>;
 export async function before(change: TurnChange, ctx: Call): Promise<TurnChange | undefined> {
   const { turn: id, prompt, notices } = change;
   const workspace = ctx.origin.mounts.workspace as string;
+  // What a sub-agent changes is a part of the turn above it.
+  if (ctx.origin.labels.some((label) => ctx.state.open.has(label.replace(/^turn:/, "")))) return undefined;
   // Whoever may not read the workspace has no tool that changes it.
   if (!(await ctx.can("resource.search", "."))) return undefined;
   try {

@@ -41,7 +41,7 @@ export function groupHelp(group: string, members: Entry[]): string {
   const start = `kernel ${group}`.trim();
   const examples = members.flatMap(({ data }) => (data.example ? [[data.example]] : []));
   return page(
-    `Usage: ${start} COMMAND [options]`,
+    `Usage: ${depth === 0 ? "kernel [--profile NAME]" : start} COMMAND [options]`,
     section("Commands", depth === 0 ? rowsOf(builtins).sort() : rowsOf(members)),
     depth === 0 ? section("From your plugins", rowsOf(others).sort()) : undefined,
     depth > 0 ? section("Examples", examples.slice(0, 3)) : undefined,

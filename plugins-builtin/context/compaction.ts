@@ -11,6 +11,7 @@ import { shown, viewOf } from "./view.ts";
 const UNPRUNED: Pruning = { before: 0, bytes: {} };
 /** After a failed summary the next waits for this many messages, as long as they fit. */
 const MESSAGES_BETWEEN_TRIES = 20;
+const MAX_WARNING = 400;
 const QUOTE_TOKENS = { least: 150, most: 8000 };
 const SUMMARY_TOKENS = { least: 120, most: 4000 };
 
@@ -18,6 +19,8 @@ const SUMMARY_TOKENS = { least: 120, most: 4000 };
 export interface Outcome {
   made: Decisions;
   notices: string[];
+  /** For the model, in this request only. */
+  say?: string[];
 }
 
 /** Frees a good part of the room at once, by the mildest means that will do, so that caches hold for long. */
@@ -33,6 +36,9 @@ export async function compact(ctx: Context, situation: Situation): Promise<Outco
   const middle = tokensOf(rows.filter(({ index }) => index < cut));
   if (history <= room * SHARES.full && middle < room * SHARES.middle) return { made, notices: [] };
   if (history <= room && middle === 0) return { made, notices: [] };
+  const say = history <= room ? await lastWords(ctx, situation) : [];
+  if (say.length > 0)
+    return { made: { ...made, warning: { cut: decisions.summary?.cut ?? 0 } }, notices: [], say };
   try {
     return await withSummary(ctx, situation, made, cut);
   } catch (thrown) {
@@ -41,6 +47,13 @@ export async function compact(ctx: Context, situation: Situation): Promise<Outco
     const notice = `${KernelError.from(thrown).message} (Nothing is lost, and it still fits.)`;
     return { made: { ...made, failure: { at: messages.length } }, notices: [notice] };
   }
+}
+
+/** What plugins want the model to hear while it still has the whole conversation, once for each summary. */
+async function lastWords(ctx: Context, { decisions, tools = [] }: Situation): Promise<string[]> {
+  if (decisions.warning?.cut === (decisions.summary?.cut ?? 0)) return [];
+  const { say } = await ctx.hooks.fire("context.summarising", { tools, say: [] }).catch(() => ({ say: [] }));
+  return [say].flat().map((text) => String(text).slice(0, MAX_WARNING));
 }
 
 /** For a history that is known to be too large: whatever pruning does not free, a summary has to. */

@@ -29,6 +29,8 @@ export interface Decisions {
   room?: { prompt: number; tokens: number };
   /** How many messages there were when a summary last failed. */
   failure?: { at: number };
+  /** The cut of the summary that held when the model was last warned of the next. */
+  warning?: { cut: number };
 }
 
 /** A note that is damaged, or speaks of more messages than there are, is passed over. */
@@ -54,6 +56,7 @@ export function decisionsIn(notes: readonly Note[], messageCount: number): Decis
     ),
     room: last("room", ({ tokens }) => Number(tokens) > 0),
     failure: last("failure", ({ at }) => isPlace(at)),
+    warning: last("warning", ({ cut }) => isPlace(cut)),
   };
 }
 

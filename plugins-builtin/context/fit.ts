@@ -3,7 +3,7 @@ import { type Decisions, decisionsIn, notesOf } from "./decisions.ts";
 import { offer } from "./offer.ts";
 import { inputLimit, MIN_ROOM, SHARES, statedWindow } from "./room.ts";
 import type { Settings } from "./settings.ts";
-import { viewOf } from "./view.ts";
+import { said, viewOf } from "./view.ts";
 
 /** English has about this many tokens for each that is estimated. */
 const LEAST_PER_ESTIMATED = 0.75;
@@ -15,6 +15,7 @@ export interface Situation {
   /** The index of the pending request. It is past the end if there is none. */
   prompt: number;
   decisions: Decisions;
+  tools?: string[];
   /** What cannot be made smaller: the system prompt, the tools and the pending request. */
   fixed: number;
   /** What the rest may take. */
@@ -46,7 +47,15 @@ export async function fitDraft(ctx: Context, draft: Draft): Promise<Fitted> {
     return { request: { ...request, tools, messages: view }, standIns };
 
   const { compact, compactFurther, pruneEarlierTurns } = await import("./compaction.ts");
-  const situation = { model, messages, prompt, decisions, fixed, room };
+  const situation = {
+    model,
+    messages,
+    prompt,
+    decisions,
+    fixed,
+    room,
+    tools: request.tools?.map(({ name }) => name),
+  };
   let outcome: Awaited<ReturnType<typeof compact>>;
   if (overflow !== undefined) {
     const stated = inputLimit({ ...traits, contextWindow: statedWindow(overflow) }) - fixed;
@@ -57,8 +66,9 @@ export async function fitDraft(ctx: Context, draft: Draft): Promise<Fitted> {
   } else if (isFull) outcome = await compact(ctx, situation);
   else outcome = await pruneEarlierTurns(ctx, situation, settings.oldOutputTokens);
 
-  const { made, notices } = outcome;
-  const fitted = { ...request, tools, messages: viewOf(messages, { ...decisions, ...made }) };
+  const { made, notices, say = [] } = outcome;
+  const shown = [...viewOf(messages, { ...decisions, ...made }), ...say.map((text) => said("user", text))];
+  const fitted = { ...request, tools, messages: shown };
   return { request: fitted, standIns, notes: notesOf(made), notices };
 }
 

@@ -9,6 +9,11 @@ capabilities:
   - contribution.use:tools
   # For the command session compact.
   - service.use:sessions
+hooks:
+  context.summarising:
+    kind: waterfall
+    returns: [say]
+    description: The start of a conversation is about to be summarised. Add to say, and the model gets a step with that first.
 config:
   type: object
   properties:
@@ -26,7 +31,7 @@ config:
       description: How much of a request the tools' schemas may take. The rest are behind tool_search.
       type: integer
       minimum: 1000
-      default: 5000
+      default: 5600
     pinnedTools:
       description: Tools that are never behind tool_search. A * at the end stands for any ending.
       type: array

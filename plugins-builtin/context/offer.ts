@@ -1,4 +1,4 @@
-import type { Context, ModelRequest } from "agent-kernel/sdk";
+import { type Context, isAmong, type ModelRequest } from "agent-kernel/sdk";
 import type { Settings } from "./settings.ts";
 
 export type Described = NonNullable<ModelRequest["tools"]>[number];
@@ -6,7 +6,7 @@ export type Described = NonNullable<ModelRequest["tools"]>[number];
 /** About what a wire format wraps around each tool. */
 const WRAPPING_BYTES = 32;
 /** These go first. Then come the installed tools, if all of them fit, and then the other built-in ones. */
-const ESSENTIAL = ["read", "write", "edit", "skill", "shell", "grep", "web_fetch"];
+const ESSENTIAL = ["read", "write", "edit", "skill", "shell", "grep", "memory", "web_fetch"];
 const USEFUL = ["glob", "web_search", "process", "ask_user", "todo", "list", "git", "code"];
 
 // They name no count and no installed plugin, so that installing one more leaves the request as it is.
@@ -58,9 +58,7 @@ async function deferred(ctx: Context, tools: Described[], budget: number, pins: 
   const listed = await ctx.contributions.list("tools");
   const builtIn = new Set(listed.flatMap(({ builtin, fullName }) => (builtin ? [fullName] : [])));
   const standIns = [SEARCH.name, CALL.name];
-  const isPinned = ({ name }: Described): boolean =>
-    !standIns.includes(name) &&
-    pins.some((pin) => (pin.endsWith("*") ? name.startsWith(pin.slice(0, -1)) : pin === name));
+  const isPinned = ({ name }: Described): boolean => !standIns.includes(name) && isAmong(name, pins);
   const own = tools.filter(({ name }) => builtIn.has(name));
   const ranked = (names: string[]): Described[][] =>
     names.flatMap((name) => own.filter((tool) => tool.name === name)).map((tool) => [tool]);

@@ -3,7 +3,7 @@ import { type Context, type DbService, definePlugin, KernelError } from "agent-k
 import { Channels } from "./channels.ts";
 import { Leases } from "./leases.ts";
 import { Migrator } from "./migrator.ts";
-import { flush, openSqlite, verify } from "./sqlite.ts";
+import { enableVectors, erase, flush, openSqlite, snapshot, verify } from "./sqlite.ts";
 import { createStore } from "./store.ts";
 import { type Database, MIGRATIONS } from "./tables.ts";
 
@@ -48,6 +48,9 @@ function dbService(ctx: Context<State>): DbService {
   return {
     connect: (migrations) => migrator.apply(caller.slot, migrations),
     flush: () => flush(db),
+    enableVectors: () => enableVectors(db),
+    erase: () => erase(db),
+    snapshot: (file) => snapshot(db, file),
     acquire: (name, options) => leases.acquire(name, options?.waitMs ?? 0, ctx.signal),
     release: (lease) => leases.release(lease),
     publish: (channel, message) => channels.publish(channel, message),

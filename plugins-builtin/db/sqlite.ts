@@ -15,7 +15,8 @@ const BUSY_SECONDS = 10;
 const MAX_STATEMENTS = 200;
 
 /** A commit is safe from a crash at once, and from a power cut after the next `flush` or checkpoint. */
-const SETTINGS = "pragma journal_mode = wal; pragma synchronous = normal; pragma foreign_keys = on";
+const SETTINGS =
+  "pragma journal_mode = wal; pragma synchronous = normal; pragma foreign_keys = on; pragma secure_delete = on";
 /** A synced commit syncs the whole log before it. SQLite skips a commit that writes nothing, hence the version. */
 const FLUSH = CompiledQuery.raw("pragma synchronous = full; pragma fullfsync = on; pragma user_version = 1");
 
@@ -38,7 +39,47 @@ export async function openSqlite(file: string): Promise<Database> {
   }
   const driver = new Driver(handle);
   const dialect = Object.assign(new SqliteDialect({ database: handle }), { createDriver: () => driver });
-  return new Kysely({ dialect });
+  const db: Database = new Kysely({ dialect });
+  handles.set(db, handle);
+  return db;
+}
+
+const handles = new WeakMap<Database, Sqlite.Database>();
+const withVectors = new WeakSet<Database>();
+
+export async function enableVectors(db: Database): Promise<void> {
+  try {
+    const { load } = await import("sqlite-vec");
+    if (!withVectors.has(db)) load(handles.get(db) as Sqlite.Database);
+    withVectors.add(db);
+  } catch (thrown) {
+    throw new KernelError(
+      "UNAVAILABLE",
+      `sqlite-vec does not load here: ${KernelError.from(thrown).message}`,
+    );
+  }
+}
+
+/** A reader in another process can keep the log from being emptied. Then it is written over in time. */
+export async function erase(db: Database): Promise<void> {
+  await db.executeQuery(CompiledQuery.raw("pragma wal_checkpoint(truncate)"));
+}
+
+/** On a connection of its own, which reads one moment and makes no writer wait. */
+export async function snapshot(db: Database, file: string): Promise<void> {
+  const source = new Sqlite((handles.get(db) as Sqlite.Database).name, { readonly: true });
+  try {
+    source.prepare("vacuum into ?").run(file);
+  } finally {
+    source.close();
+  }
+  const copy = new Sqlite(file);
+  try {
+    // Whoever holds these now will not be there when it is restored.
+    copy.exec("update db_leases set expires_at = 0");
+  } finally {
+    copy.close();
+  }
 }
 
 export async function flush(db: Database): Promise<void> {

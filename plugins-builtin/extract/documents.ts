@@ -1,5 +1,5 @@
 import { MIMEType } from "node:util";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { type Extractable, KernelError } from "agent-kernel/sdk";
 import sniffEncoding from "html-encoding-sniffer";
 
@@ -14,7 +14,7 @@ export async function textIn({ bytes, contentType, url }: Extractable): Promise<
   const { essence, params } = typeOf(contentType);
   if (essence === "application/pdf") return pdfText(bytes).catch(damaged("PDF"));
   const isHtml = HTML.test(essence);
-  if (!isHtml && !TEXT.test(essence) && start.includes("\0")) {
+  if (!isHtml && !TEXT.test(essence) && start.includes("\0") && !getBOMEncoding(bytes)) {
     throw new KernelError(
       "INVALID_INPUT",
       `That is ${contentType ?? "binary data"}, and not text, PDF or DOCX`,

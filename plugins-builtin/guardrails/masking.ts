@@ -1,4 +1,4 @@
-import type { Context, Message, ModelRequest } from "agent-kernel/sdk";
+import { type Context, KernelError, type Message, type ModelRequest } from "agent-kernel/sdk";
 import { masked, PERSONAL_DATA, SECRETS } from "./masks.ts";
 
 /** What was made of the agent's messages, which are frozen and come again at each step. */
@@ -9,8 +9,7 @@ export async function maskRequest(
   request: ModelRequest,
   ctx: Context<Masked>,
 ): Promise<{ request: ModelRequest } | undefined> {
-  const { maskSecrets, maskPersonalData } = ctx.config.getAll<Record<string, boolean>>();
-  const masks = [...(maskSecrets ? SECRETS : []), ...(maskPersonalData ? PERSONAL_DATA : [])];
+  const masks = masksOf(ctx);
   const known = ctx.state;
 
   async function maskMessage(message: Message): Promise<Message> {
@@ -39,4 +38,16 @@ export async function maskRequest(
   const system = request.system && masked(request.system, masks);
   const isSame = system === request.system && messages.every((message, i) => message === request.messages[i]);
   return isSame ? undefined : { request: { ...request, system, messages } };
+}
+
+export async function maskText(text: string, ctx: Context): Promise<string> {
+  if (!ctx.caller?.trusted) throw new KernelError("CAPABILITY_DENIED", "Only a trusted plugin may mask");
+  return masked(await ctx.service("secrets").redact(text), masksOf(ctx));
+}
+
+function masksOf({ config }: Context): typeof SECRETS {
+  return [
+    ...(config.get("maskSecrets") ? SECRETS : []),
+    ...(config.get("maskPersonalData") ? PERSONAL_DATA : []),
+  ];
 }

@@ -13,6 +13,7 @@ export default definePlugin({
     models: (ctx) => ({
       stream: (request) => streamReply(ctx, request),
       complete: (request) => complete(ctx, request),
+      embed: async (texts) => (await import("./embedding.ts")).embed(ctx, texts),
       info: async (model) => infoOf(await routeTo(ctx, String(model))),
       roles: () => rolesOf(ctx),
       estimate: async (request) => estimateInput(request),

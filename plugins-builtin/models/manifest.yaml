@@ -11,6 +11,8 @@ capabilities:
   - kernel.inspect
   - service.use:config
   - service.use:schemas
+  # For the texts that are embedded.
+  - service.use:mask
   # To have the vision model describe an image.
   - service.use:models
   # To report the end of a call that was cancelled, whose own ctx is dead by then.
@@ -37,7 +39,7 @@ config:
   type: object
   properties:
     roles:
-      description: The model for each kind of work, as provider/model. A role with none uses that of chat.
+      description: The model for each kind of work, as provider/model. A role with none uses that of chat, or else agent.model.
       type: object
       default: {}
       properties:
@@ -45,6 +47,8 @@ config:
         light: { description: "For summaries, titles and easy turns.", type: string }
         heavy: { description: For hard turns., type: string }
         vision: { description: Describes images for a model that cannot see them., type: string }
+        embedding:
+          { description: "Lets searches go by meaning. With none, they go by keywords.", type: string }
     fallbacks:
       description: The models to ask, in order, when one has failed.
       type: array

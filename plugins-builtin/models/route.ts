@@ -1,4 +1,5 @@
 import { KernelError, type ModelInfo, type ModelRole } from "agent-kernel/sdk";
+import { agentModelOf } from "./agent-model.ts";
 import { presetsWithKeys, type Server, serverNamed } from "./servers.ts";
 import type { ModelEntry, ProviderEntry, Settings } from "./settings.ts";
 import type { Call } from "./state.ts";
@@ -76,8 +77,13 @@ export function providerOf(model: string): string {
   return model.split("/", 1)[0] ?? "";
 }
 
+/** `agent.model` comes before a key in the environment, so that side work goes to no server that the owner did not name. */
 async function modelFor(ctx: Call, role: ModelRole): Promise<string> {
-  const name = ctx.config.getAll<Settings>().roles[role] ?? (await rolesOf(ctx)).chat;
+  const { roles } = ctx.config.getAll<Settings>();
+  const named = roles[role] ?? roles.chat;
+  if (named) return named;
+  const agents = role === "chat" ? undefined : await agentModelOf(ctx);
+  const name = agents?.includes("/") ? agents : (await rolesOf(ctx)).chat;
   if (name) return name;
   throw new KernelError("CONFIG_INVALID", "No model is configured", { hint: SET_UP_A_MODEL });
 }

@@ -28,7 +28,7 @@ export async function presetsOf(ctx: Call): Promise<KnownPreset[]> {
 /** `entry` stands in for the config's, so that settings can be tried before they are saved. */
 export async function serverNamed(ctx: Call, name: string, entry?: ProviderEntry): Promise<Server> {
   const { providers } = ctx.config.getAll<Settings>();
-  const given = entry ?? (Object.hasOwn(providers, name) ? providers[name] : undefined);
+  const given = entry ?? (Object.hasOwn(providers, name) ? providers[name] : await servedByPlugin(ctx, name));
   const presets = await presetsOf(ctx);
   // Someone who names their own server after a well-known one must not send it that one's key by accident.
   const presetName = given?.preset ?? name;
@@ -65,6 +65,15 @@ export async function serverNamed(ctx: Call, name: string, entry?: ProviderEntry
   }
   await assertSpoken(ctx, server);
   return server;
+}
+
+/** A plugin that only embeds runs its model itself, so it needs no entry, and has no key to spend. */
+async function servedByPlugin(ctx: Call, id: string): Promise<ProviderEntry | undefined> {
+  const all = await ctx.contributions.list("providers");
+  const own = all.find(
+    ({ plugin, builtin, methods }) => plugin === id && !builtin && !methods.includes("stream"),
+  );
+  return own && { api: own.fullName, price: { input: 0, output: 0 } };
 }
 
 /** The presets whose key is in the environment. */

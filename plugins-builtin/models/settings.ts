@@ -27,7 +27,7 @@ export interface RetrySettings {
 /** This plugin's section of the config. */
 export interface Settings {
   providers: Record<string, ProviderEntry>;
-  roles: Partial<Record<ModelRole, string>>;
+  roles: Partial<Record<ModelRole | "embedding", string>>;
   fallbacks: string[];
   retry: RetrySettings;
   cacheMinutes: number;

@@ -1,4 +1,4 @@
-import { type Entry, isRecord, KernelError } from "agent-kernel/sdk";
+import { type Entry, isRecord, KernelError, type Note } from "agent-kernel/sdk";
 
 const MAX_MESSAGES = 1000;
 const MAX_MEGABYTES = 32;
@@ -32,14 +32,25 @@ export function rewinding(length: number): Entry {
   throw new KernelError("INVALID_INPUT", "A session is rewound to a number of entries");
 }
 
+/** An entry with its place in the log, which never changes, and when it was stored. */
+export interface Logged {
+  entry: Entry;
+  position: number;
+  time: number;
+}
+
+export function isRewind(entry: Entry): entry is Note {
+  return entry.role === "note" && entry.kind === REWIND;
+}
+
 /** The log less what has been taken back. */
-export function rewound(log: Entry[]): Entry[] {
-  const entries: Entry[] = [];
-  for (const entry of log) {
-    if (entry.role === "note" && entry.kind === REWIND) entries.splice(Number(entry.data));
-    else entries.push(entry);
+export function rewound(log: Logged[]): Logged[] {
+  const kept: Logged[] = [];
+  for (const logged of log) {
+    if (isRewind(logged.entry)) kept.splice(Number(logged.entry.data));
+    else kept.push(logged);
   }
-  return entries;
+  return kept;
 }
 
 function isEntry(value: unknown): value is Entry {
@@ -47,7 +58,7 @@ function isEntry(value: unknown): value is Entry {
   if (!isRecord(value) || !isListOf(value.content, isPart)) return false;
   switch (value.role) {
     case "user":
-      return true;
+      return isListOf(value.labels ?? [], isText);
     case "assistant":
       return (
         [value.reasoning ?? "", value.model ?? ""].every(isText) &&

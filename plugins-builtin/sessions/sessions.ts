@@ -1,35 +1,38 @@
 import { randomUUID } from "node:crypto";
 import {
-  type Context,
-  type DbService,
   type Entry,
   KernelError,
   type Lease,
   type Session,
   type SessionLock,
   type SessionsService,
-  userOf,
 } from "agent-kernel/sdk";
 import { type Kysely, sql } from "kysely";
-import { fromEntry, rewinding, rewound, toEntries } from "./entries.ts";
+import { rewinding, toEntries } from "./entries.ts";
 import { Inbox } from "./inbox.ts";
-import { MIGRATIONS, type SessionRow, type Tables } from "./tables.ts";
+import {
+  type Call,
+  checkedName,
+  connect,
+  find,
+  holderOf,
+  isLocked,
+  leaseName,
+  logOf,
+  named,
+  own,
+  toSession,
+} from "./rows.ts";
+import type { Tables } from "./tables.ts";
 
 const LOCK_WAIT_MS = 60_000;
-const MAX_NAME_LENGTH = 200;
 const DEFAULT_AGENT = "main";
-
-export interface State {
-  /** Reached through the `ctx` of `activate`, so that a cancelled call can still give its lease back. */
-  db: DbService;
-}
-
-type Call = Context<State>;
 
 export function createSessions(ctx: Call): SessionsService {
   return {
     open: (options) => open(ctx, options ?? {}),
-    list: () => list(ctx),
+    find: (name) => named(ctx, name).then((row) => row && toSession(row)),
+    list: async () => (await (await own(ctx)).query.orderBy("created_at", "desc").execute()).map(toSession),
     read: (id) => read(ctx, id),
     lock: (id) => lock(ctx, id),
     unlock: (held) => unlock(ctx, held),
@@ -50,7 +53,10 @@ export function createSessions(ctx: Call): SessionsService {
   };
 }
 
-async function open(ctx: Call, options: { name?: string; agent?: string }): Promise<Session> {
+async function open(
+  ctx: Call,
+  options: { name?: string; agent?: string; delegatedBy?: string },
+): Promise<Session> {
   const id = randomUUID();
   const name = checkedName("A session's name", options.name ?? id);
   const agent = checkedName("An agent's id", options.agent ?? DEFAULT_AGENT);
@@ -59,12 +65,17 @@ async function open(ctx: Call, options: { name?: string; agent?: string }): Prom
     .insertInto("sessions")
     .values({
       id,
-      user_id: userOf(ctx.origin),
+      user_id: holderOf(ctx),
       agent_id: agent,
       name,
       open_name: name,
       created_at: Date.now(),
+      active_at: Date.now(),
       fence: 0,
+      ...(options.delegatedBy && {
+        parent_id: checkedName("A session's id", options.delegatedBy),
+        is_delegated: 1,
+      }),
     })
     // An update that changes nothing, so that one statement gives the row whoever made it.
     .onConflict((conflict) => conflict.columns(["user_id", "open_name"]).doUpdateSet({ name }))
@@ -74,28 +85,11 @@ async function open(ctx: Call, options: { name?: string; agent?: string }): Prom
   return toSession(row);
 }
 
-export async function list(ctx: Call): Promise<Session[]> {
-  const db = await connect(ctx);
-  const own = db.selectFrom("sessions").selectAll().where("user_id", "=", userOf(ctx.origin));
-  return (await own.orderBy("created_at", "desc").execute()).map(toSession);
-}
-
 async function read(ctx: Call, id: string): Promise<Entry[]> {
-  const { name } = await find(ctx, id);
-  const db = await connect(ctx);
-  const rows = await db
-    .selectFrom("session_entries")
-    .select("body")
-    .where("session_id", "=", id)
-    .orderBy("position")
-    .execute();
-  const messages = rows.flatMap(({ body }) => fromEntry(body) ?? []);
-  const skipped = rows.length - messages.length;
-  if (skipped > 0) ctx.log.warn(`Skipped ${skipped} of the entries of the session ${name} as unreadable`);
-  return rewound(messages);
+  return (await logOf(ctx, await find(ctx, id))).map(({ entry }) => entry);
 }
 
-async function lock(ctx: Call, id: string): Promise<SessionLock> {
+export async function lock(ctx: Call, id: string): Promise<SessionLock> {
   const { name } = await find(ctx, id);
   const lease = await ctx.service("db").acquire(leaseName(id), { waitMs: LOCK_WAIT_MS });
   if (!lease) {
@@ -116,7 +110,7 @@ async function lock(ctx: Call, id: string): Promise<SessionLock> {
 async function raiseFence(db: Kysely<Tables>, id: string, { token }: Lease): Promise<void> {
   await db
     .updateTable("sessions")
-    .set({ fence: token, active_at: Date.now() })
+    .set({ fence: token, active_at: Date.now(), is_stale: 1 })
     .where("id", "=", id)
     .where("fence", "<", token)
     .execute();
@@ -136,10 +130,10 @@ async function append(ctx: Call, held: SessionLock, messages: Entry[], isDurable
   // One statement, so that it needs no transaction: this runs at every step of a turn.
   const { numAffectedRows } = await sql`
     with added (place, body) as (values ${rows})
-    insert into session_entries (session_id, position, body)
-    select id, place + (select coalesce(max(position) + 1, 0) from session_entries where session_id = id), body
+    insert into session_entries (session_id, position, body, created_at)
+    select id, place + (select coalesce(max(position) + 1, 0) from session_entries where session_id = id), body, ${Date.now()}
     from sessions, added
-    where id = ${session} and user_id = ${userOf(ctx.origin)} and fence = ${token} and open_name is not null
+    where id = ${session} and user_id = ${holderOf(ctx)} and fence = ${token} and open_name is not null
   `.execute(await connect(ctx));
   if (!numAffectedRows) {
     const { name, open_name } = await find(ctx, session);
@@ -154,15 +148,12 @@ async function post(ctx: Call, name: string, text: unknown): Promise<boolean> {
   const session = db
     .selectFrom("sessions")
     .select(["id", "fence"])
-    .where("user_id", "=", userOf(ctx.origin))
+    .where("user_id", "=", holderOf(ctx))
     .where("open_name", "=", checkedName("A session's name", name));
   const { id, fence } = (await session.executeTakeFirst()) ?? {};
   if (id === undefined || fence === undefined) return false;
-  const isRunning = async (): Promise<boolean> => {
-    const lease = await ctx.state.db.acquire(leaseName(id));
-    if (lease) await ctx.state.db.release(lease);
-    return !lease && (await session.executeTakeFirst())?.fence === fence;
-  };
+  const isRunning = async (): Promise<boolean> =>
+    (await isLocked(ctx, id)) && (await session.executeTakeFirst())?.fence === fence;
   const words = text === undefined ? undefined : String(text);
   return new Inbox(db).post({ session: id, token: fence }, words, isRunning, ctx.signal);
 }
@@ -178,40 +169,6 @@ async function end(ctx: Call, id: string): Promise<void> {
     .returningAll()
     .executeTakeFirst();
   if (ended) await ctx.hooks.fire("session.ended", toSession(ended));
-}
-
-/** Another user's session looks like one that does not exist. */
-async function find(ctx: Call, id: string): Promise<SessionRow> {
-  const db = await connect(ctx);
-  const row = await db
-    .selectFrom("sessions")
-    .selectAll()
-    .where("id", "=", checkedName("A session's id", id))
-    .where("user_id", "=", userOf(ctx.origin))
-    .executeTakeFirst();
-  if (row) return row;
-  throw new KernelError("NOT_FOUND", `There is no session with the id ${id}`, {
-    hint: "To see yours: kernel session list --json",
-  });
-}
-
-function connect(ctx: Call): Promise<Kysely<Tables>> {
-  return ctx.state.db.connect(MIGRATIONS);
-}
-
-function leaseName(id: string): string {
-  return `session/${id}`;
-}
-
-function toSession(row: SessionRow): Session {
-  const { id, name, user_id: user, agent_id: agent, created_at: createdAt, active_at } = row;
-  return { id, name, user, agent, createdAt, activeAt: active_at ?? createdAt };
-}
-
-function checkedName(what: string, name: unknown): string {
-  const fits = typeof name === "string" && name !== "" && name.length <= MAX_NAME_LENGTH;
-  if (fits && !/[\p{Cc}\p{Cs}]/u.test(name)) return name;
-  throw new KernelError("INVALID_INPUT", `${what} must be 1 to ${MAX_NAME_LENGTH} printable characters`);
 }
 
 function checkedLock(held: SessionLock | undefined): SessionLock {

@@ -1,6 +1,9 @@
 import type { Migration } from "agent-kernel/sdk";
+import type { Generated, Selectable } from "kysely";
 
-export interface SessionRow {
+export type SessionRow = Selectable<Tables["sessions"]>;
+
+interface SessionColumns {
   id: string;
   user_id: string;
   agent_id: string;
@@ -9,14 +12,22 @@ export interface SessionRow {
   open_name: string | null;
   created_at: number;
   active_at: number | null;
+  /** As JSON. */
+  title: string | null;
+  parent_id: string | null;
+  is_delegated: Generated<number>;
+  /** The entries before this position are copies of its parent's, and are found there. */
+  indexed_from: Generated<number>;
+  /** Whether it may have entries that the search index lacks. */
+  is_stale: Generated<number>;
   /** The token of the newest lock. */
   fence: number;
 }
 
 export interface Tables {
-  sessions: SessionRow;
+  sessions: SessionColumns;
   /** `body` is JSON in a text column: JSON escapes NUL, which PostgreSQL refuses in `text` and `jsonb`. */
-  session_entries: { session_id: string; position: number; body: string };
+  session_entries: { session_id: string; position: number; body: string; created_at: number | null };
   /** `fence` is the token of the turn that it is for. */
   session_mail: { id: string; session_id: string; fence: number; created_at: number; body: string };
 }
@@ -54,4 +65,17 @@ export const MIGRATIONS: Migration[] = [
       .execute();
   },
   ({ schema }) => schema.alterTable("sessions").addColumn("active_at", "bigint").execute(),
+  async ({ schema }) => {
+    const sessions = schema.alterTable("sessions");
+    for (const name of ["title", "parent_id"]) await sessions.addColumn(name, "text").execute();
+    for (const [name, start] of [
+      ["is_delegated", 0],
+      ["indexed_from", 0],
+      ["is_stale", 1],
+    ] as const)
+      await sessions.addColumn(name, "integer", (column) => column.notNull().defaultTo(start)).execute();
+    await schema.alterTable("session_entries").addColumn("created_at", "bigint").execute();
+    for (const name of ["active_at", "is_stale", "parent_id"])
+      await schema.createIndex(`sessions_by_${name}`).on("sessions").columns(["user_id", name]).execute();
+  },
 ];

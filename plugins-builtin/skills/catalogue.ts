@@ -1,8 +1,8 @@
 import path from "node:path";
-import { type Context, didYouMean, KernelError, type Skill } from "agent-kernel/sdk";
+import { type Context, didYouMean, isAmong, KernelError, type Skill } from "agent-kernel/sdk";
 import { homeSkills } from "./home.ts";
 import { checkRequirements } from "./requirements.ts";
-import { hasHomeFolder, type State } from "./shelf.ts";
+import { agentOfCall, hasHomeFolder, type State } from "./shelf.ts";
 import { oneLine } from "./text.ts";
 
 /** A skill from anywhere, under its full name. */
@@ -16,17 +16,27 @@ export interface Entry extends Skill {
   reason?: string;
 }
 
-/** Every skill as things stand: the owner's first, then the plugins', each by name. */
+/** Every skill that the call's agent has: the owner's first, then the plugins', each by name. */
 export async function catalogue(ctx: Context<State>): Promise<Entry[]> {
   const { own } = ctx.state;
-  const owners = (await hasHomeFolder(own)) ? (await homeSkills(own)).map(({ skill }) => skill) : [];
+  const agent = await agentOfCall(ctx);
+  const shared = (await hasHomeFolder(own)) ? (await homeSkills(own)).map(({ skill }) => skill) : [];
+  const ofAgent = agent?.folder
+    ? (await homeSkills(own, `../agents/${agent.folder}/skills`)).map(({ skill }) => skill)
+    : [];
+  const isGiven = ({ name }: Skill): boolean =>
+    isAmong(name, agent?.skills ?? ["*"]) && !ofAgent.some((each) => each.name === name);
+  const owners = [...ofAgent, ...shared.filter(isGiven)];
   const plugins = (await ctx.contributions.list("skills")).map(({ fullName, plugin, data }) => ({
     ...data,
     name: fullName,
     plugin,
   }));
   const byName = (a: Skill, b: Skill): number => (a.name < b.name ? -1 : +(a.name > b.name));
-  const skills: (Skill & { plugin?: string })[] = [...owners.sort(byName), ...plugins.sort(byName)];
+  const skills: (Skill & { plugin?: string })[] = [
+    ...owners.sort(byName),
+    ...plugins.filter(isGiven).sort(byName),
+  ];
   const lacksOf = await checkRequirements(
     own,
     skills.flatMap(({ requires }) => requires ?? []),
@@ -67,5 +77,5 @@ export function noSuchSkill(skills: readonly Entry[], given: string): KernelErro
 
 /** Where its file is, as its author or the owner knows the place. */
 export function placeOf({ plugin, file }: Entry): string {
-  return `${plugin ?? "skills"}/${file}`;
+  return path.posix.join(plugin ?? "skills", file);
 }

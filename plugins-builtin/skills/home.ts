@@ -14,12 +14,14 @@ export const INCOMING = ".incoming";
 export const REPLACED = ".replaced";
 /** The last version of each skill that was removed or replaced. */
 export const REMOVED = ".removed";
+/** Skills that the agent has written, and that are of no use to it until the owner approves them. */
+export const DRAFTS = ".drafts";
 
-/** The owner's own skills, read afresh. Of two with one name, the one found later is broken. */
-export async function homeSkills(ctx: Context): Promise<SkillFile[]> {
+/** The owner's own skills under `top`, read afresh. Of two with one name, the one found later is broken. */
+export async function homeSkills(ctx: Context, top = ""): Promise<SkillFile[]> {
   const tree = homeTree(ctx);
   const isReplaced = (file: string): boolean => file.startsWith(`${REPLACED}/`);
-  const files = (await skillFilesUnder(tree, "", DEPTH)).sort((a, b) => +isReplaced(a) - +isReplaced(b));
+  const files = (await skillFilesUnder(tree, top, DEPTH)).sort((a, b) => +isReplaced(a) - +isReplaced(b));
   const holders = new Map<string, string>();
   const found: SkillFile[] = [];
   for (const [i, file] of files.entries()) {
@@ -31,7 +33,7 @@ export async function homeSkills(ctx: Context): Promise<SkillFile[]> {
     const { skill } = read;
     const holder = holders.get(skill.name);
     if (holder && isReplaced(file)) continue;
-    if (skill.folder === "") skill.broken = "it must be in a folder of its own";
+    if (skill.folder === top) skill.broken = "it must be in a folder of its own";
     if (holder) skill.broken ??= `skills/${holder} has the same name`;
     if (!skill.broken) holders.set(skill.name, file);
     found.push(read);
@@ -44,7 +46,7 @@ export function homeTree(ctx: Context): Tree {
   return {
     async list(folder) {
       const { items } = await ctx.resources.list(inHome(folder)).catch(() => ({ items: [] }));
-      return items.filter(({ name }) => folder !== "" || (name !== INCOMING && name !== REMOVED));
+      return items.filter(({ name }) => folder !== "" || ![INCOMING, REMOVED, DRAFTS].includes(name));
     },
     realPath: (given) => realPathOf(ctx, inHome(given)).catch(() => given),
     read: (file) => readWithin(ctx, folderOf(file), path.posix.basename(file)),

@@ -1,5 +1,6 @@
 import { type Context, definePlugin, defineTool, type Format } from "agent-kernel/sdk";
 import { commands } from "./commands.ts";
+import { draftTool, learningCommands, learnJob } from "./learning/declarations.ts";
 import { mayHaveSkills, mayHoldSkills, type State, TOOL, withoutTool } from "./shelf.ts";
 
 const format: Format = {
@@ -30,6 +31,18 @@ export default definePlugin({
   activate: (ctx): State => ({ own: ctx }),
   provides: { scan: (ctx) => ({ vet: async (given) => (await import("./vetting.ts")).vet(given, ctx) }) },
   hooks: {
+    async "turn.ended"({ session, outcome }, ctx) {
+      const steps = ctx.config.get<number>("learnAfterSteps");
+      const wasHard =
+        steps > 0 &&
+        outcome?.stopped === "done" &&
+        outcome.steps >= steps &&
+        !ctx.origin.labels.includes("delegated");
+      if (wasHard && (await ctx.can("skill.draft")))
+        await ctx
+          .service("queue")
+          .add({ handler: "learn", payload: session, unique: session, maxAttempts: 1 });
+    },
     async "turn.preparing"(plan, ctx) {
       // Whoever may not call the tool, such as a visitor, learns nothing of the skills.
       if (!plan.tools.some(({ name }) => name === TOOL)) return plan;
@@ -38,5 +51,10 @@ export default definePlugin({
         : withoutTool(plan);
     },
   },
-  contributes: { commands, formats: [format], tools: [tool] },
+  contributes: {
+    commands: [...commands, ...learningCommands],
+    formats: [format],
+    tools: [tool, draftTool],
+    jobs: [learnJob],
+  },
 });

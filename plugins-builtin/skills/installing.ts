@@ -76,7 +76,7 @@ export async function removeSkill(
   return { name, keptIn: `skills/${REMOVED}/${name}` };
 }
 
-function assertOwner({ origin }: Context, verb: string): void {
+export function assertOwner({ origin }: Context, verb: string): void {
   if (!isOwnerInPerson(origin))
     throw new KernelError("CAPABILITY_DENIED", `Only the owner, in person, may ${verb} a skill`);
 }

@@ -26,10 +26,9 @@ export function assertReady(skill: Entry): void {
 
 /** A skill's text as the model gets it, and how to get at its files. */
 export async function instructionsOf(ctx: Context<State>, skill: Entry, given = ""): Promise<string> {
-  const { body } = readPage(await bytesOf(ctx, skill, skill.file));
+  const { body, files } = await bodyOf(ctx, skill);
   const folders = await foldersOf(ctx, skill);
   const text = filledIn(withoutHidden(body), { ...folders, arguments: given.trim() });
-  const files = await filesOf(ctx, skill);
   const notes = [
     files.length > 0 || skill.folder !== folderOf(skill.file)
       ? `Its folder is ${folders.skillFolder}. Read its files with the ${TOOL} tool, giving name and file; other tools cannot open them. To run a script of it, first copy that into the workspace: the tool code does so in one step.`
@@ -39,6 +38,10 @@ export async function instructionsOf(ctx: Context<State>, skill: Entry, given = 
   ];
   // Our words come first, so that nothing in the skill's own can pass for them.
   return [`The skill ${skill.name}.`, ...notes.filter(Boolean), "Its instructions:", "", text].join("\n");
+}
+
+export async function bodyOf(ctx: Context<State>, skill: Entry): Promise<{ body: string; files: string[] }> {
+  return { body: readPage(await bytesOf(ctx, skill, skill.file)).body, files: await filesOf(ctx, skill) };
 }
 
 /** One of a skill's files, by a path from its folder or by the absolute one that its text gave. */
@@ -55,7 +58,7 @@ export async function fileOf(
   const refusal = (why: string): KernelError =>
     new KernelError("NOT_FOUND", `The skill ${skill.name} has no file ${oneLine(given, 200)}`, { hint: why });
 
-  if (path.isAbsolute(inner) || leadsOut(file) || leadsOut(withinFolder(skill, file)))
+  if (path.isAbsolute(inner) || (skill.plugin && leadsOut(file)) || leadsOut(withinFolder(skill, file)))
     throw refusal("Only what is in its folder can be read.");
   if (PRIVATE.test(`/${inner}`)) throw refusal("Such files are private.");
   // Or a skill that is for people only, or that limits the tools, could be read around that.

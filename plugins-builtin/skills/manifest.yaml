@@ -1,5 +1,6 @@
-description: Finds skills, tells the model of them, and loads one when it is needed
-homeFolders: [skills]
+description: Finds skills, tells the model of them, loads one when it is needed, and keeps those that it drafts
+# An agent may have skills of its own.
+homeFolders: [skills, agents]
 capabilities:
   - contribute:formats
   # To check a skill's requirements, to find a plugin's folder, and to read the owner's allowlist.
@@ -15,7 +16,17 @@ capabilities:
   # A prompt that starts with /name is judged as a call of the tool.
   - tool.call:skill
   - instructions.accept
+  - service.use:agents
+  # To draft a skill from a session.
+  - skill.draft
+  - service.use:sessions
+  - service.use:models
+  - service.use:queue
+  - service.use:mask
+  - service.use:secrets
 permissions:
+  skill.draft:
+    meaning: draft a skill, which waits for your approval
   instructions.accept:
     meaning: give the model the instructions in {}
     caution: The scan has found something in them
@@ -48,3 +59,13 @@ config:
       type: integer
       minimum: 600
       default: 8000
+    learnAfterSteps:
+      description: After a turn with so many steps, a job has a model draft a skill from it. With 0, none does.
+      type: integer
+      minimum: 0
+      default: 0
+    unusedDays:
+      description: How long a skill goes unused before kernel skill review proposes removing it.
+      type: integer
+      minimum: 1
+      default: 90

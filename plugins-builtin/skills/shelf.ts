@@ -1,5 +1,14 @@
 // What every turn and every plugin's build pays for. The rest is imported only where there are skills.
-import type { Context, FolderView, ResourceRef, TurnPlan } from "agent-kernel/sdk";
+import {
+  type Agent,
+  agentOf,
+  type Context,
+  type FolderView,
+  KernelError,
+  type ResourceRef,
+  sessionOf,
+  type TurnPlan,
+} from "agent-kernel/sdk";
 
 export const TOOL = "skill";
 
@@ -18,7 +27,23 @@ export async function hasHomeFolder(ctx: Context): Promise<boolean> {
 }
 
 export async function mayHaveSkills(ctx: Context): Promise<boolean> {
-  return (await ctx.contributions.list("skills")).length > 0 || hasHomeFolder(ctx);
+  return (
+    (await ctx.contributions.list("skills")).length > 0 ||
+    (await hasHomeFolder(ctx)) ||
+    !!(await agentOfCall(ctx))?.folder
+  );
+}
+
+/** Gives nothing outside a turn, so that the owner's commands are about the skills that all agents share. */
+export async function agentOfCall(ctx: Context): Promise<Agent | undefined> {
+  if (!sessionOf(ctx.origin)) return undefined;
+  return ctx
+    .service("agents")
+    .get(agentOf(ctx.origin))
+    .catch((thrown) => {
+      if (KernelError.from(thrown).code !== "UNAVAILABLE") throw thrown;
+      return undefined;
+    });
 }
 
 export function withoutTool(plan: TurnPlan): TurnPlan {

@@ -111,14 +111,17 @@ describe("finding skills", () => {
 });
 
 describe("in a turn", () => {
-  test("with no usable skill, the request is the one that a kernel without skills sends", async () => {
+  test("with no usable skill, the request is that of a kernel without skills, but for the tool that drafts one", async () => {
     const { kernel, shelf, run, requests } = await setUp({}, { model: [said, said, said] });
     await run("/etc is a folder");
     writeFiles(shelf, { "a/SKILL.md": "", "b/SKILL.md": skill("disable-model-invocation: true") });
     await run("/etc is a folder");
     await (await kernel.service("plugins")).disable("skills");
     await run("/etc is a folder");
-    expect(new Set(requests.map((request) => JSON.stringify(request))).size).toBe(1);
+    const rest = requests.map((request) =>
+      JSON.stringify(request).replace(/skill_draft, |, skill_draft/, ""),
+    );
+    expect(rest).toEqual([rest[2], rest[2], rest[2]]);
   });
 
   test("the prefix stays the same until a skill is edited, and a visitor is told of none", async () => {

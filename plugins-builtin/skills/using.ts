@@ -1,6 +1,7 @@
 // The two ways into a skill: the model calls the tool, or a person starts a prompt with its name.
 import { type Context, didYouMean, KernelError, type ToolResult, type TurnPlan } from "agent-kernel/sdk";
 import { catalogue, type Entry, lookUp } from "./catalogue.ts";
+import { countUse } from "./learning/uses.ts";
 import { assertReady, fileOf, instructionsOf, limitOf } from "./loading.ts";
 import { skillLine, skillsSection } from "./prompt.ts";
 import { type State, TOOL, withoutTool } from "./shelf.ts";
@@ -23,6 +24,7 @@ export async function withSkills(ctx: Context<State>, plan: TurnPlan): Promise<T
   assertReady(skill);
   await ctx.authorize("tool.call", TOOL);
   const instructions = await instructionsOf(ctx, skill, plan.prompt.slice(start.length));
+  await countUse(ctx, skill.name);
   const limit = limitOf(skill);
   return {
     ...told,
@@ -46,6 +48,7 @@ export async function useSkill(
     });
   }
   const text = file ? await fileOf(ctx, skill, file, all) : await instructionsOf(ctx, skill, given);
+  if (!file) await countUse(ctx, skill.name);
   return { content: [{ type: "text", text }], onlyTools: limitOf(skill) };
 }
 

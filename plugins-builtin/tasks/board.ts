@@ -1,9 +1,8 @@
-import { type Context, KernelError, userOf } from "agent-kernel/sdk";
+import { type Context, KernelError, provenanceIn, userOf } from "agent-kernel/sdk";
 import { connect, type Database } from "./tables.ts";
 import { assertFits, type Board, blockersOf, type Changes, find, isOpen, type Task } from "./task.ts";
 
 const MAX_TASKS = 10_000;
-const LASTING_LABELS = ["untrusted", "private"];
 const BLANK = {
   title: "",
   notes: "",
@@ -78,7 +77,7 @@ export async function save(ctx: Context, id: number | undefined, changes: Change
           changes.after?.filter((each) => each !== 0) ?? old.after.filter((each) => board.has(each)),
         ),
       ],
-      provenance: LASTING_LABELS.filter((label) => [...old.provenance, ...ctx.origin.labels].includes(label)),
+      provenance: provenanceIn([...old.provenance, ...ctx.origin.labels]),
     };
     assertFits(task, board);
     await store(db, ctx, task.id, task);

@@ -1,4 +1,4 @@
-import { defineTool, userOf } from "agent-kernel/sdk";
+import { type Context, defineTool, type Session, sessionOf, userOf } from "agent-kernel/sdk";
 import { connect } from "./tables.ts";
 
 const MARKS = { pending: "[ ]", doing: "[>]", done: "[x]" };
@@ -27,7 +27,7 @@ export const todoTool = defineTool({
     const db = await connect(ctx);
     const key = {
       user_id: userOf(ctx.origin),
-      session_id: ctx.origin.labels.findLast((label) => label.startsWith("session:")) ?? "",
+      session_id: sessionOf(ctx.origin) ?? "",
     };
     if (given) {
       const body = JSON.stringify(given);
@@ -49,3 +49,11 @@ export const todoTool = defineTool({
     return { content: lines.join("\n") || "[The list is empty]", details: { items } };
   },
 });
+
+export async function forgetTodos({ id, user }: Session, ctx: Context): Promise<void> {
+  await (await connect(ctx))
+    .deleteFrom("todos")
+    .where("user_id", "=", user)
+    .where("session_id", "=", id)
+    .execute();
+}

@@ -33,12 +33,18 @@ export interface SessionSettings extends Tuning {
   model?: string;
 }
 
-/** One thing to say to the agent. All that the turn sets off has the labels `session:ID` and `turn:ID`. */
+/** One thing to say to the agent. All that the turn sets off has the labels `agent:ID`, `session:ID` and `turn:ID`. */
 export interface TurnRequest extends SessionSettings {
   prompt: string;
   images?: Extract<ContentPart, { type: "image" }>[];
   /** The name of the session to go on with or to start. A new, unnamed one by default. */
   session?: string;
+  /** Who answers in a new session. By default the owner's rules decide, by the user, the prompt and `channel`. */
+  agent?: string;
+  /** Where it was said, such as `telegram`. */
+  channel?: string;
+  /** The only tools that it may have. A `*` at the end stands for any ending. */
+  tools?: string[];
   /** Ends the model's reply and the tools at once. What was produced is kept. */
   signal?: AbortSignal;
 }
@@ -58,6 +64,10 @@ export interface TurnPlan {
   tools: NonNullable<ModelRequest["tools"]>;
   /** Limits that hold from the first step. Unlike a removal, they leave the request as it is. */
   onlyTools?: ToolLimit[];
+  /** Sent after the prompt, in this turn only. It is not stored. */
+  aside?: string;
+  /** Where what a tap has added came from, such as `private`. They hold for the rest of the session. */
+  labels?: string[];
   /** For the user. */
   notices?: string[];
 }
@@ -114,6 +124,8 @@ export interface TurnOutcome {
   steps: number;
   usage: Usage;
   stopped: "done" | "step-limit" | "output-limit" | "refusal" | "halted";
+  /** Where what the session has read came from, such as `untrusted`. Whoever passes its text on passes these on. */
+  labels?: string[];
   /** Why a plugin has halted it. */
   why?: string;
 }

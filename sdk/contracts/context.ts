@@ -6,6 +6,9 @@ declare module "../core/wiring.ts" {
   interface Services {
     context: ContextService;
   }
+  interface Hooks {
+    "context.summarising": { payload: Summarising; result: Summarising };
+  }
 }
 
 /** A step's request as it would be with no limit on its size. */
@@ -18,6 +21,13 @@ export interface Draft {
   prompt?: number;
   /** What the provider said, if it has just refused the fitted request as too large. */
   overflow?: string;
+}
+
+/** A conversation whose start is about to be summarised. If a tap adds to `say`, the model first gets a step with that. */
+export interface Summarising {
+  /** The names of the turn's tools. */
+  tools: string[];
+  say: string[];
 }
 
 /** The request to send. */

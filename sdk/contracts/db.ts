@@ -23,6 +23,12 @@ export interface DbService {
   connect<Tables>(migrations: readonly Migration[]): Promise<Kysely<Tables>>;
   /** Returns once everything written so far would survive a power cut. */
   flush(): Promise<void>;
+  /** Adds the SQL functions for vectors. Throws `UNAVAILABLE` if this machine has none. */
+  enableVectors(): Promise<void>;
+  /** Takes what has been deleted out of the database's log too. */
+  erase(): Promise<void>;
+  /** Writes all of it, as it is at one moment, to a new file. Others go on writing meanwhile. */
+  snapshot(file: string): Promise<void>;
   /** Gives nothing if another still holds the lease after `waitMs` (0 by default). */
   acquire(name: string, options?: { waitMs?: number }): Promise<Lease | undefined>;
   release(lease: Lease): Promise<void>;

@@ -41,6 +41,8 @@ export interface UserMessage {
   from?: string;
   /** The id of the turn that it started. */
   turn?: string;
+  /** Where its text came from, such as `untrusted`. */
+  labels?: string[];
 }
 
 /** What a model answered. */
@@ -184,10 +186,12 @@ export interface ModelsService {
   stream(request: ModelRequest): Promise<AsyncIterable<ModelEvent>>;
   /** The same for a request without tools, as a whole. */
   complete(request: ModelRequest): Promise<Completion>;
+  /** A vector for each of up to 64 texts, from the role `embedding`. Throws `UNAVAILABLE` if no model has that. */
+  embed(texts: string[]): Promise<{ model: string; vectors: number[][] }>;
   /** What is known of a model, or of the one that has a role. It sends no request. */
   info(model: string): Promise<ModelInfo>;
   /** The roles that have a model of their own. */
-  roles(): Promise<Partial<Record<ModelRole, string>>>;
+  roles(): Promise<Partial<Record<ModelRole | "embedding", string>>>;
   /** A guess at the tokens of a request or of a part of one, on the high side. */
   estimate(request: Partial<Pick<ModelRequest, "system" | "tools" | "messages">>): Promise<number>;
 }

@@ -14,7 +14,10 @@ export interface Provider<State = unknown> {
   description?: string;
   /** Well-known servers that speak it, by the name that their models go under. Only a built-in's are heeded. */
   presets?: Record<string, Preset>;
-  stream(call: ProviderCall, ctx: Context<State>): Awaitable<AsyncIterable<ReplyEvent | ProviderFailure>>;
+  /** Without it, its models do not chat. */
+  stream?(call: ProviderCall, ctx: Context<State>): Awaitable<AsyncIterable<ReplyEvent | ProviderFailure>>;
+  /** A vector for each text, in order, and the tokens that they had if the server says. */
+  embed?(call: EmbeddingCall, ctx: Context<State>): Awaitable<{ vectors: number[][]; tokens?: number }>;
   /** Asks the server which models it has. */
   models?(connection: Connection, ctx: Context<State>): Awaitable<({ id: string } & ModelTraits)[]>;
   /** Gets a key by signing the owner in. `kernel setup` shows each text, and stores the key as a secret. */
@@ -78,6 +81,12 @@ export interface ProviderCall extends Connection {
   model: string;
   /** Its history has been repaired: nothing in it is empty, ids are unique, and each call has one result. */
   request: ModelRequest;
+}
+
+/** Texts to turn into vectors. */
+export interface EmbeddingCall extends Connection {
+  model: string;
+  texts: string[];
 }
 
 /** What a server said instead of a reply, or in the middle of one. It ends the stream. */

@@ -7,6 +7,7 @@ declare module "../core/wiring.ts" {
   }
   interface Hooks {
     "session.started": { payload: Session; result: undefined };
+    "session.deleted": { payload: Session; result: undefined };
     "session.ended": { payload: Session; result: undefined };
   }
 }
@@ -21,6 +22,10 @@ export interface Session {
   createdAt: number;
   /** When it was last locked, as it is for each turn. */
   activeAt?: number;
+  title?: string;
+  /** The id of the session that it was forked from, or for which it is a sub-agent's. */
+  parent?: string;
+  isDelegated?: boolean;
 }
 
 /** What a plugin keeps in a session's log, such as a summary. No model sees it as it is. */
@@ -49,7 +54,9 @@ export interface SessionLock {
 /** Stores conversations. A call sees only the sessions of the user who started it. */
 export interface SessionsService {
   /** The session with this name, made if there is none. With no name, always a new one. */
-  open(options?: { name?: string; agent?: string }): Promise<Session>;
+  open(options?: { name?: string; agent?: string; delegatedBy?: string }): Promise<Session>;
+  /** The session with this name, if there is one. With no name, the one used last that is no sub-agent's. */
+  find(name?: string): Promise<Session | undefined>;
   /** Newest first. */
   list(): Promise<Session[]>;
   /** The log in order. An entry that cannot be read is logged and skipped. */

@@ -123,8 +123,10 @@ export interface PluginsService {
   watch(): Promise<void>;
   /** Watches for changes and runs every plugin's `serve`. Gives what each wants shown, or why it failed. */
   serve(): Promise<{ plugin: string; lines: string[]; error?: ErrorData }[]>;
-  /** The kernel's version, and where it keeps things. */
-  about(): Promise<Record<"version" | "home" | "plugins" | "installation" | "examples" | "sdks", string>>;
+  /** The kernel's version, and where it keeps things. `firstHome` is that of the default profile. */
+  about(): Promise<
+    Record<"version" | "home" | "firstHome" | "plugins" | "installation" | "examples" | "sdks", string>
+  >;
 }
 
 /** What a temporary kernel starts with. */

@@ -1,10 +1,14 @@
 /** How far a person is trusted. The policy has default rules for each role. */
 export type Role = "owner" | "member" | "visitor";
 
-/** Someone on whose behalf a call runs. A plugin's rules are its own grant; a job has its maker's role. */
+/**
+ * Someone on whose behalf a call runs. A plugin's rules are its own grant; a job has its maker's role.
+ * A group comes first, so that what is said in it is the group's own, and whoever speaks comes after it.
+ */
 export type Principal =
   | { readonly kind: "owner" }
   | { readonly kind: "user"; readonly id: string; readonly role: Role }
+  | { readonly kind: "group"; readonly id: string; readonly role: Role }
   | { readonly kind: "job"; readonly id: string; readonly role: Role }
   | { readonly kind: "plugin"; readonly id: string };
 
@@ -23,7 +27,7 @@ export interface Origin {
 /** What a new origin is made from. The rest is filled in. */
 export type OriginInit = Pick<Origin, "principals"> & Partial<Origin>;
 
-/** A principal as text: `owner`, `user:ada`, `job:7` or `plugin:weather`. */
+/** A principal as text: `owner`, `user:ada`, `group:family`, `job:7` or `plugin:weather`. */
 export function principalName(principal: Principal): string {
   return principal.kind === "owner" ? "owner" : `${principal.kind}:${principal.id}`;
 }
@@ -31,6 +35,18 @@ export function principalName(principal: Principal): string {
 /** Whose data a call sees: the name of the principal that started it, which narrowing cannot change. */
 export function userOf({ principals: [first] }: Origin): string {
   return first ? principalName(first) : "nobody";
+}
+
+/** Who is speaking: as {@link userOf}, but in a group the one of its people who started the call. */
+export function speakerOf(origin: Origin): string {
+  const speaker = origin.principals.find(({ kind }) => kind !== "group");
+  return speaker ? principalName(speaker) : userOf(origin);
+}
+
+/** Whether nobody else, such as a visitor, has been added to a call, so that its user's private data may be shown. */
+export function isUsersAlone(origin: Origin): boolean {
+  const [first, ...others] = origin.principals;
+  return first?.kind === "group" || others.every(({ kind }) => kind === "plugin" || kind === "job");
 }
 
 /** Whether the owner is acting in person, with no plugin, job or labelled go-between on the way. */

@@ -70,7 +70,7 @@ export interface RangeEdit {
 
 /** How a file is written. */
 export interface WriteOptions {
-  /** Fail with `CONFLICT` unless the file is still at this version. */
+  /** Fail with `CONFLICT` unless the file is still at this version, or with `absent`, is not there. */
   expectedVersion?: string;
   /** Whether whoever may read it may run it. By default that stays as it is. */
   isExecutable?: boolean;

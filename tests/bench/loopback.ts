@@ -20,3 +20,15 @@ export async function serve(contentType: string, answer: (body: Buffer) => strin
   const { port } = server.address() as AddressInfo;
   return { url: `http://127.0.0.1:${port}`, close: () => server.close().closeAllConnections() };
 }
+
+/** A reply of Chat Completions, as a stream. */
+export function eventsOf(delta: object): string {
+  const chunks = [
+    { choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
+    {
+      choices: [{ index: 0, delta: {}, finish_reason: "tool_calls" in delta ? "tool_calls" : "stop" }],
+      usage: { prompt_tokens: 100, completion_tokens: 10 },
+    },
+  ];
+  return `${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`;
+}

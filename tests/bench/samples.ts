@@ -56,6 +56,6 @@ export function markdownTable(rows: Row[]): string {
     const ratio = `${(median(kernel) / median(bare)).toFixed(2)}×`;
     return [name, cell(kernel, unit), cell(bare, unit), ratio, kernel.length, baseline];
   });
-  const head = ["median (range) of", "kernel", "bare", "ratio", "samples", "the bare program"];
+  const head = ["median (range) of", "kernel", "baseline", "ratio", "samples", "the baseline is"];
   return [head, head.map(() => "---"), ...lines].map((line) => `| ${line.join(" | ")} |`).join("\n");
 }

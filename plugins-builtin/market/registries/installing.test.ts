@@ -295,7 +295,8 @@ test("the default registry needs no network, lists all that its plugins want, an
     [],
     expect.arrayContaining(["journal", "words"]),
   ]);
-  for (const { id, version, capabilities } of releases) {
+  // Its packages come from npm, so the interop suite has it.
+  for (const { id, version, capabilities } of releases.filter(({ id }) => id !== "minilm")) {
     const info = await plugins.inspect(await market.fetch(id));
     // Without a jail, a node plugin is not described.
     if (!info.error) expect(info).toMatchObject({ id, version, wants: capabilities, warnings: [] });

@@ -1,22 +1,9 @@
 import type { Json, ModelRole, ModelTraits } from "agent-kernel/sdk";
+import { AGENT_MODEL, agentModelOf } from "../agent-model.ts";
 import { type Route, rolesOf } from "../route.ts";
 import type { Settings } from "../settings.ts";
 import type { Call } from "../state.ts";
 import type { Saved } from "./events.ts";
-
-const AGENT_MODEL = ["agent", "model"];
-
-/** The model or role in `agent.model`, which the agent takes in place of the role `chat`. */
-export async function agentModelOf(ctx: Call): Promise<string | undefined> {
-  const config = ctx.service("config");
-  const written = await config.get(AGENT_MODEL);
-  if (typeof written !== "string") return undefined;
-  // Another plugin's section can be had only as it was written.
-  const [reference, name, fallback] = /\$\{(\w+)(?::-([^}]*))?\}/.exec(written) ?? [];
-  const value = name && ((await config.variable(name)) || fallback);
-  const model = reference && value ? written.replace(reference, () => value) : written;
-  return model === "chat" ? undefined : model;
-}
 
 /** Each model that the config has a use for, with that use: `agent`, a role, or `fallback`. */
 export async function choicesOf(ctx: Call): Promise<{ use: string; model: string }[]> {

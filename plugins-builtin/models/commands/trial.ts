@@ -9,10 +9,10 @@ import {
   textOf,
   type Usage,
 } from "agent-kernel/sdk";
+import { agentModelOf } from "../agent-model.ts";
 import { withFailover } from "../failover.ts";
 import { type Route, routeTo } from "../route.ts";
 import type { Call } from "../state.ts";
-import { agentModelOf } from "./choices.ts";
 import type { Event, Finding } from "./events.ts";
 import { isKeyRefused } from "./offers.ts";
 

@@ -5,7 +5,10 @@ import { asText } from "../json.ts";
 import type { Target } from "./targets.ts";
 
 /** With a key, or else signed with the credentials in `options`. With neither, a gateway may add its own. */
-export function bedrockTarget({ model, settings }: ProviderCall): Target {
+export function bedrockTarget(
+  { model, settings }: Pick<ProviderCall, "model" | "settings">,
+  action = "converse-stream",
+): Target {
   const { name, baseUrl, apiKey, options = {} } = settings;
   const invalid = (lack: string, hint: string): KernelError =>
     new KernelError("CONFIG_INVALID", `The model provider ${name} has no ${lack}`, { hint });
@@ -15,7 +18,7 @@ export function bedrockTarget({ model, settings }: ProviderCall): Target {
       "region",
       `Set AWS_REGION, or run: kernel config set ${key}.baseUrl https://bedrock-runtime.us-east-1.amazonaws.com`,
     );
-  const url = endpointOf(settings, `/model/${encodeURIComponent(model)}/converse-stream`);
+  const url = endpointOf(settings, `/model/${encodeURIComponent(model)}/${action}`);
   const accessKeyId = asText(options.accessKeyId).trim();
   const secretAccessKey = asText(options.secretAccessKey).trim();
   if (apiKey || !(accessKeyId || secretAccessKey)) return { url, headers: () => bearer(settings) };

@@ -32,6 +32,7 @@ export const openaiResponses: Provider = {
     },
   },
   stream: streamOver(() => import("./responses.ts")),
+  embed: async (call) => (await import("../embeddings.ts")).overOpenAi(call),
   models: async (connection) => (await import("./listing.ts")).openaiModels(connection),
 };
 
@@ -48,6 +49,7 @@ export const gemini: Provider = {
     },
   },
   stream: streamOver(() => import("./gemini.ts")),
+  embed: async (call) => (await import("../embeddings.ts")).overGemini(call),
   models: async (connection) => (await import("./listing.ts")).geminiModels(connection),
 };
 
@@ -70,6 +72,7 @@ export const bedrock: Provider = {
     },
   },
   stream: streamOver(() => import("./bedrock.ts")),
+  embed: async (call) => (await import("../embeddings.ts")).overBedrock(call),
 };
 
 function streamOver(load: () => Promise<{ wire: Wire }>): Provider["stream"] {

@@ -18,6 +18,7 @@ export const ollama: Provider = {
   },
   stream: async (call) =>
     (await import("./chat.ts")).chat(call, call.settings.contextWindow ?? CONTEXT_WINDOW),
+  embed: async (call) => (await import("../embeddings.ts")).overOllama(call),
   models: async (connection) =>
     (await import("./models.ts")).listModels(connection, connection.settings.contextWindow ?? CONTEXT_WINDOW),
 };

@@ -8,5 +8,6 @@ export const openaiChat: Provider = {
   description: "Chat Completions",
   presets,
   stream: chat,
+  embed: async (call) => (await import("../embeddings.ts")).overChatCompletions(call),
   models: async (connection) => (await import("./models.ts")).listModels(connection),
 };

@@ -5,6 +5,7 @@ import path from "node:path";
 import type { ScenarioName, Settings } from "../options.ts";
 import { markdownTable, type Row, type Scenario } from "../samples.ts";
 import { coldRun } from "../scenarios/cold-run.ts";
+import { history } from "../scenarios/history.ts";
 import { manyPlugins } from "../scenarios/many-plugins.ts";
 import { reload } from "../scenarios/reload.ts";
 import { roundTrip } from "../scenarios/round-trip.ts";
@@ -16,6 +17,7 @@ const SCENARIOS: Record<ScenarioName, Scenario> = {
   wasm: wasmCall,
   reload,
   plugins: manyPlugins,
+  history,
 };
 
 const settings: Settings = JSON.parse(process.argv[2] as string);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { writeFiles } from "agent-kernel/testing";
 import { type Finished, program, timeKernel, timeNode } from "../child.ts";
-import { serve } from "../loopback.ts";
+import { eventsOf, serve } from "../loopback.ts";
 import { interleave, pick, type Row, type Scenario } from "../samples.ts";
 
 const PROMPT = "Read the notes.";
@@ -83,15 +83,4 @@ function replyTo(messages: Message[], steps: number): object {
   if (step === steps) return { content: `Read ${steps} notes.` };
   const call = { name: "read", arguments: JSON.stringify({ path: noteName(step) }) };
   return { tool_calls: [{ index: 0, id: `call_${step}`, type: "function", function: call }] };
-}
-
-function eventsOf(delta: object): string {
-  const chunks = [
-    { choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
-    {
-      choices: [{ index: 0, delta: {}, finish_reason: "tool_calls" in delta ? "tool_calls" : "stop" }],
-      usage: { prompt_tokens: 100, completion_tokens: 10 },
-    },
-  ];
-  return `${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`;
 }

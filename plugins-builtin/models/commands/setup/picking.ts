@@ -1,7 +1,7 @@
 import { KernelError } from "agent-kernel/sdk";
+import { agentModelOf } from "../../agent-model.ts";
 import { providerOf, rolesOf } from "../../route.ts";
 import type { Call } from "../../state.ts";
-import { agentModelOf } from "../choices.ts";
 import { isKeyRefused, type Offer, offerFor, offersOf } from "../offers.ts";
 import { type Draft, serverOf } from "./draft.ts";
 import { choose, enter, missing } from "./questions.ts";

@@ -1,9 +1,9 @@
 import { didYouMean, KernelError } from "agent-kernel/sdk";
+import { agentModelOf } from "../../agent-model.ts";
 import { providerOf, rolesOf } from "../../route.ts";
 import { presetsOf, presetsWithKeys } from "../../servers.ts";
 import type { Settings } from "../../settings.ts";
 import type { Call } from "../../state.ts";
-import { agentModelOf } from "../choices.ts";
 import { offersOf } from "../offers.ts";
 import { type Draft, draftOf, serverOf } from "./draft.ts";
 import { choose, missing } from "./questions.ts";

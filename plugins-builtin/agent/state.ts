@@ -1,0 +1,18 @@
+import type { Context } from "agent-kernel/sdk";
+import type { ToolLimits } from "./tool-limits.ts";
+
+export interface State {
+  /** The `ctx` of `activate`, which outlives a cancelled call. */
+  own: Context;
+  /** Those of the running turns, by their labels. */
+  limits: Map<string, ToolLimits>;
+}
+
+/** The limits of every running turn that a call is a part of. */
+export function limitsAbove({ origin, state }: Context<State>): ToolLimits[] {
+  return origin.labels.flatMap((label) => state.limits.get(label) ?? []);
+}
+
+export async function admit(ctx: Context<State>, tool: string, input: unknown): Promise<void> {
+  for (const limits of limitsAbove(ctx)) await limits.assertAllows(ctx, tool, input);
+}

@@ -1,0 +1,43 @@
+import { type Context, isOwnerInPerson, KernelError } from "agent-kernel/sdk";
+import { settle } from "./changing.ts";
+import type { Fact } from "./facts.ts";
+import { FILES, Shelf } from "./shelf.ts";
+
+export type Waiting = Fact & { folder: string };
+
+export function assertOwner({ origin }: Context, what: string): void {
+  if (!isOwnerInPerson(origin))
+    throw new KernelError("CAPABILITY_DENIED", `Only the owner, in person, may ${what}`);
+}
+
+/** Of every agent and user. */
+export async function waiting(ctx: Context): Promise<Waiting[]> {
+  assertOwner(ctx, "review facts");
+  const under = async (folder: string): Promise<string[]> => {
+    const [mountId = "", ...rest] = folder.split("/");
+    const { items } = await ctx.resources
+      .list({ kind: "mount", mountId, path: rest.join("/") })
+      .catch(() => ({ items: [] }));
+    return items.filter(({ isDirectory }) => isDirectory).map(({ name }) => `${folder}/${name}`);
+  };
+  const found: Waiting[] = [];
+  for (const root of ["memory", ...(await under("agents")).map((agent) => `${agent}/memory`)]) {
+    for (const folder of [root, ...(await under(`${root}/others`))])
+      found.push(
+        ...(await new Shelf(ctx, folder).all([FILES.pending])).facts.map((fact) => ({ ...fact, folder })),
+      );
+  }
+  return found;
+}
+
+export async function decide(ctx: Context, ids: string[], isApproved: boolean): Promise<Waiting[]> {
+  const all = await waiting(ctx);
+  const unknown = ids.find((id) => !all.some((fact) => fact.id === id));
+  if (unknown)
+    throw new KernelError("NOT_FOUND", `No fact ${unknown} is waiting`, {
+      hint: "To see those that are: kernel memory review",
+    });
+  const chosen = all.filter(({ id }) => ids.includes(id));
+  for (const fact of chosen) await settle(new Shelf(ctx, fact.folder), fact, isApproved);
+  return chosen;
+}

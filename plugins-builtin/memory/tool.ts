@@ -1,0 +1,93 @@
+import {
+  type Context,
+  KernelError,
+  sessionOf,
+  speakerOf,
+  type ToolResult,
+  withoutSecrets,
+} from "agent-kernel/sdk";
+import { fileOf, forget, type Kind, save } from "./changing.ts";
+import type { Source } from "./facts.ts";
+import { find } from "./finding.ts";
+import { shown } from "./recall.ts";
+import { FILES, Shelf } from "./shelf.ts";
+
+const MAX_PENDING = 200;
+
+interface Input {
+  action: "save" | "search" | "forget";
+  text?: string;
+  kind?: Kind;
+  id?: string;
+}
+
+export async function use(
+  { action, text = "", kind = "fact", id }: Input,
+  ctx: Context,
+): Promise<ToolResult | string> {
+  const shelf = await shelfOf(ctx);
+  const isUntrusted = ctx.origin.labels.includes("untrusted");
+  if (action === "search") {
+    const { found, notice } = await find(shelf, text, 20);
+    const lines = [
+      found.map(shown).join("").trimEnd() || "[Nothing was found]",
+      ...(notice ? [`[${notice}]`] : []),
+    ];
+    return {
+      content: [{ type: "text", text: lines.join("\n") }],
+      labels: found.length > 0 ? ["private"] : [],
+    };
+  }
+  if (action === "forget") {
+    if (isUntrusted) {
+      throw new KernelError(
+        "CAPABILITY_DENIED",
+        "This session has read text from outside, so it may not forget",
+        {
+          hint: "The user can ask in a new session, or run: kernel memory forget ID",
+        },
+      );
+    }
+    if (!id)
+      throw new KernelError("INVALID_INPUT", "Give the id of the fact to forget", {
+        hint: "A search shows it.",
+      });
+    await forget(shelf, id, "id");
+    return "Forgotten.";
+  }
+
+  const [safe, source] = [await withoutSecrets(ctx, text), sourceNow(ctx)];
+  if (!isUntrusted) {
+    await ctx
+      .service("scan")
+      .vet({ name: "memory.md", text: safe })
+      .catch((thrown) => {
+        if (KernelError.from(thrown).code !== "UNAVAILABLE") throw thrown;
+      });
+    return `Saved as ${await save(shelf, fileOf(kind), safe, source, id || undefined)}.`;
+  }
+  if ((await shelf.facts(FILES.pending)).length >= MAX_PENDING)
+    throw new KernelError("LIMIT_EXCEEDED", `${MAX_PENDING} facts are waiting for review`, {
+      hint: "The owner can run: kernel memory review",
+    });
+  await save(shelf, FILES.pending, safe, { ...source, for: fileOf(kind), replaces: id?.slice(0, 8) });
+  return "This session has read text from outside, so the fact waits for the owner: kernel memory review. Tell the user.";
+}
+
+export async function shelfOf(ctx: Context, whose?: Parameters<typeof Shelf.of>[1]): Promise<Shelf> {
+  const shelf = await Shelf.of(ctx, whose);
+  if (shelf) return shelf;
+  throw new KernelError(
+    "CAPABILITY_DENIED",
+    "This call is for several people, and has none of their memories",
+  );
+}
+
+export function sourceNow({ origin }: Context): Source {
+  const session = sessionOf(origin)?.slice(0, 8);
+  return {
+    by: speakerOf(origin),
+    in: session ? `session ${session}` : "a command",
+    at: `${new Date().toISOString().slice(0, 16)}Z`,
+  };
+}

@@ -1,0 +1,63 @@
+import path from "node:path";
+import { type Context, isRecord, type Json, withoutSecrets } from "agent-kernel/sdk";
+import { stringify } from "yaml";
+import { pack } from "./disk/archives.ts";
+import { entriesOf, isExecutable, read, staged, write } from "./disk/trees.ts";
+import { homes, isShareable, nameOf } from "./homes.ts";
+
+/** They speak of this machine and these people, or hold what a key's name does not give away. */
+const PERSONAL =
+  /^(mounts|policy\.rules|agents\.names|budget\.users|shell\.paths|git\.(name|email)|db|http)$|\.(headers|env)$/;
+
+/** Gives the file, and what was left out of it or masked. */
+export async function exportProfile(
+  ctx: Context,
+  given?: string,
+): Promise<{ file: string; notes: string[] }> {
+  const about = await homes(ctx);
+  const { home } = about;
+  const file = path.resolve(ctx.origin.mounts.workspace ?? "", given ?? `${nameOf(about)}.profile.tgz`);
+  const notes: string[] = [];
+  await staged(path.join(home, "cache"), async (stage) => {
+    const top = path.join(stage, nameOf(about));
+    // Written afresh from its values, since a comment may hold an old key.
+    write(
+      top,
+      "config.yaml",
+      stringify((await publicPart(ctx, await ctx.service("config").get([]), [], notes)) ?? {}),
+    );
+    for (const { file, entry } of entriesOf(home, isShareable)) {
+      if (entry.isSymbolicLink()) notes.push(`${file} is a link, and was left out`);
+      const content = entry.isFile() && file !== "config.yaml" && read(home, file);
+      if (!content) continue;
+      const text = content.toString("latin1");
+      // Code is full of what merely looks like a key, and would not run with a mask in it.
+      const safe = await (file.startsWith("plugins/") || content.includes(0)
+        ? ctx.service("secrets").redact(text)
+        : withoutSecrets(ctx, content.toString()));
+      const isClean = safe === text || safe === content.toString();
+      if (!isClean) notes.push(`A secret in ${file} was masked`);
+      write(top, file, isClean ? content : safe, isExecutable(home, file) ? 0o755 : 0o644);
+    }
+    await pack(stage, file);
+  });
+  return { file, notes };
+}
+
+async function publicPart(
+  ctx: Context,
+  value: Json | undefined,
+  keys: string[],
+  notes: string[],
+): Promise<Json | undefined> {
+  const hidesSecret = typeof value === "string" && (await withoutSecrets(ctx, value)).includes("[redacted");
+  if (hidesSecret || PERSONAL.test(keys.join(".")))
+    return void notes.push(`${keys.join(".")} was left out of config.yaml`);
+  if (!isRecord(value) && !Array.isArray(value)) return value;
+  const entries: [string, Json][] = [];
+  for (const [key, item] of Object.entries(value)) {
+    const kept = await publicPart(ctx, item as Json, [...keys, key], notes);
+    if (kept !== undefined) entries.push([key, kept]);
+  }
+  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}

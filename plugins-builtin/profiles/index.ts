@@ -1,0 +1,4 @@
+import { definePlugin } from "agent-kernel/sdk";
+import { commands } from "./commands.ts";
+
+export default definePlugin({ contributes: { commands } });

@@ -1,0 +1,89 @@
+import { sql } from "kysely";
+import type { Database, Row } from "./table.ts";
+
+const LEASE_MS = 30_000;
+const MAX_WAIT_MS = 3_600_000;
+const DEAD_LETTER_MS = 30 * 86_400_000;
+
+/** Takes the job that has been due longest and that no other of its key holds back. One whose lease has ended is due. */
+export async function claim(db: Database): Promise<Row | undefined> {
+  const now = Date.now();
+  const next = db
+    .selectFrom("queue_jobs as job")
+    .select("job.id")
+    .where("job.run_at", "<=", now)
+    .where("job.state", "<>", "dead")
+    .where(
+      sql<boolean>`not exists (
+        select 1 from queue_jobs as other where other.key = job.key and other.id <> job.id and other.state <> 'dead'
+        and ((other.state = 'running' and other.run_at > ${now})
+          or (job.state = 'waiting' and (other.first_due, other.id) < (job.first_due, job.id))))`,
+    )
+    .orderBy("job.run_at")
+    .orderBy("job.id")
+    .limit(1);
+  // Looking takes no write lock, and most looks find nothing.
+  if (!(await next.executeTakeFirst())) return undefined;
+  return db
+    .updateTable("queue_jobs")
+    .set((old) => ({
+      state: "running",
+      lease: crypto.randomUUID(),
+      run_at: now + LEASE_MS,
+      attempts: old("attempts", "+", 1),
+    }))
+    .where("id", "=", next)
+    .returningAll()
+    .executeTakeFirst();
+}
+
+/** Gives false if the job is no longer this try's. It writes only when a third of the lease has gone. */
+export async function renew(db: Database, job: Row): Promise<boolean> {
+  const held = await db
+    .selectFrom("queue_jobs")
+    .select("run_at")
+    .where((where) => where.and(keyOf(job)))
+    .executeTakeFirst();
+  if (held && held.run_at - Date.now() < (LEASE_MS * 2) / 3)
+    await change(db, job, { run_at: Date.now() + LEASE_MS });
+  return !!held;
+}
+
+export async function succeed(db: Database, job: Row): Promise<void> {
+  await db
+    .deleteFrom("queue_jobs")
+    .where((where) => where.and(keyOf(job)))
+    .execute();
+}
+
+export async function fail(db: Database, job: Row, why: string, firstWaitMs: number): Promise<void> {
+  const [now, error] = [Date.now(), JSON.stringify(why.slice(0, 2000))];
+  const wait = Math.round(
+    Math.min(firstWaitMs * 2 ** (job.attempts - 1), MAX_WAIT_MS) * (1 - Math.random() / 4),
+  );
+  if (job.attempts < job.max_attempts)
+    return change(db, job, { state: "waiting", lease: null, error, run_at: now + wait });
+  await change(db, job, { state: "dead", lease: null, error, run_at: now, attempts: job.max_attempts });
+  await db
+    .deleteFrom("queue_jobs")
+    .where("state", "=", "dead")
+    .where("run_at", "<", now - DEAD_LETTER_MS)
+    .execute();
+}
+
+/** A try that the kernel's stopping cut short is not the job's fault, and does not count. */
+export function giveBack(db: Database, job: Row): Promise<void> {
+  return change(db, job, { state: "waiting", lease: null, run_at: Date.now(), attempts: job.attempts - 1 });
+}
+
+async function change(db: Database, job: Row, values: Partial<Row>): Promise<void> {
+  await db
+    .updateTable("queue_jobs")
+    .set(values)
+    .where((where) => where.and(keyOf(job)))
+    .execute();
+}
+
+function keyOf({ id, lease }: Row): Pick<Row, "id" | "lease"> {
+  return { id, lease };
+}

@@ -1,0 +1,142 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { createKernel } from "agent-kernel";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { newHome, startServe } from "../../tests/serving.ts";
+import { testKernel, writeFiles } from "../../tests/support.ts";
+import { person } from "../../tests/working.ts";
+
+const CONFIG = { queue: { firstWaitSeconds: 0 }, http: { port: 0 } };
+const handling = (run, more = {}) => ({ id: "p", contributes: { jobs: [{ name: "work", run, ...more }] } });
+
+async function start(run, { config = CONFIG, ...more } = {}) {
+  const kernel = await testKernel({ config, objects: [handling(run, more)] });
+  const queue = await kernel.service("queue");
+  return { kernel, queue, add: (payload, job = {}) => queue.add({ handler: "p/work", payload, ...job }) };
+}
+
+test("jobs with one key run in order, a retry included, and a dead letter holds none back", async () => {
+  const ran = [];
+  const { queue, add } = await start(async (name) => {
+    ran.push(name);
+    await new Promise(setImmediate);
+    if (name === "dead" || (name === "flaky" && ran.length === 1)) throw new Error(`${name} broke`);
+    ran.push(`${name} done`);
+  });
+  for (const name of ["flaky", "dead", "last"]) await add(name, { key: "k", maxAttempts: 2 });
+  expect(await queue.work()).toEqual({ done: 2, failed: 3 });
+  expect(ran).toEqual(["flaky", "flaky", "flaky done", "dead", "dead", "last", "last done"]);
+  const [letter, ...others] = await queue.list();
+  expect([letter, others]).toMatchObject([
+    { state: "dead", attempts: 2, error: expect.stringContaining("dead broke") },
+    [],
+  ]);
+  await queue.retry(letter.id);
+  expect(await queue.work()).toEqual({ done: 0, failed: 2 });
+});
+
+test("a job waits for its time, the waits between tries double, and a unique one is added once", async () => {
+  const { queue, add } = await start(() => Promise.reject(new Error("No")), { config: {} });
+  let now = Date.now();
+  const clock = vi.spyOn(Date, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  expect(await add(1, { runAt: now + 60_000, unique: "u" })).toBe(await add(2, { unique: "u" }));
+  expect(await queue.work()).toEqual({ done: 0, failed: 0 });
+  for (const most of [2000, 4000, 8000]) {
+    now = (await queue.list())[0].runAt;
+    await queue.work();
+    const wait = (await queue.list())[0].runAt - now;
+    expect([wait >= 0.75 * most, wait <= most]).toEqual([true, true]);
+  }
+});
+
+test("a job acts for whoever added it, with their labels, and as a job", async () => {
+  const origins = [];
+  const { kernel, queue } = await start((_, ctx) => origins.push(ctx.origin));
+  const theirs = await kernel.service("queue", {
+    origin: { principals: [person("ada")], labels: ["untrusted"] },
+  });
+  await theirs.add({ handler: "p/work" });
+  await expect(theirs.work()).rejects.toMatchObject({ code: "CAPABILITY_DENIED" });
+  await queue.work();
+  expect(origins).toMatchObject([
+    { principals: [person("ada"), { kind: "job", id: "p/work" }], labels: ["untrusted"] },
+  ]);
+  for (const job of [
+    { handler: "nobody" },
+    { handler: "p/work", runAt: Number.NaN },
+    { handler: "p/work", payload: "x".repeat(2 ** 20) },
+  ])
+    await expect(queue.add(job)).rejects.toThrow(/no job handler|not a job|1 MB/);
+});
+
+test("two processes share the jobs, and run none twice", async () => {
+  const ran = [];
+  const run = (name) => new Promise(setImmediate).then(() => ran.push(name));
+  const { kernel, queue, add } = await start(run);
+  const other = await createKernel({ home: kernel.home, plugins: [handling(run)], watch: false });
+  onTestFinished(() => other.close());
+  for (let i = 0; i < 40; i++) await add(i, { key: `k${i % 4}` });
+  await Promise.all([queue.work(), (await other.service("queue")).work()]);
+  for (let key = 0; key < 4; key++)
+    expect(ran.filter((i) => i % 4 === key)).toEqual(Array.from({ length: 10 }, (_, i) => 4 * i + key));
+});
+
+test("a job ends at its timeout or when cancelled", async () => {
+  const ended = [];
+  const { kernel, queue, add } = await start(
+    (name, ctx) => once(ctx.signal, "abort").then(() => ended.push(name)),
+    { timeoutSeconds: 1.5 },
+  );
+  await (await kernel.service("plugins")).serve();
+  const [id] = [await add("cancelled"), await add("late", { maxAttempts: 1 })];
+  await expect.poll(() => queue.list("running")).toHaveLength(2);
+  await queue.cancel(id);
+  await expect
+    .poll(() => queue.list())
+    .toMatchObject([{ state: "dead", error: expect.stringContaining("over 1.5 s") }]);
+  expect(ended).toEqual(["cancelled", "late"]);
+});
+
+test("a job that the kernel's closing cuts short is due again at once, and keeps its try", async () => {
+  const { kernel, queue, add } = await start(() => {});
+  const server = await createKernel({
+    home: kernel.home,
+    plugins: [handling((_, ctx) => once(ctx.signal, "abort"))],
+    watch: false,
+  });
+  await (await server.service("plugins")).serve();
+  await add("cut", { maxAttempts: 1 });
+  await expect.poll(() => queue.list("running")).toHaveLength(1);
+  await server.close();
+  expect(await queue.work()).toEqual({ done: 1, failed: 0 });
+});
+
+test("a sandboxed plugin's job runs again after its server is killed, once the lease has ended", async () => {
+  const home = newHome();
+  writeFiles(path.join(home, "plugins/slow"), {
+    "manifest.json": { capabilities: ["service.use:queue"] },
+    "index.js": `export default { contributes: {
+      tools: [{ name: "add", execute: (_, ctx) => ctx.service("queue").add({ handler: "work" }) }],
+      jobs: [{ name: "work", async run(_, ctx) {
+        await ctx.resources.append(ctx.dataDir + "/tries", "x");
+        if ((await ctx.resources.stat(ctx.dataDir + "/tries")).size === 1) await new Promise((resolve) => setTimeout(resolve, 99000));
+      } }] } };`,
+  });
+  const server = await startServe(home);
+  await server.kernel("plugin", "enable", "slow", "--yes");
+  await server.kernel("tool", "call", "slow_add");
+  const tries = () => fs.readFileSync(path.join(home, "data/slow/tries"), "utf8");
+  await expect.poll(tries).toBe("x");
+  server.child.kill("SIGKILL");
+  await server.closed;
+
+  const kernel = await createKernel({ home, watch: false });
+  onTestFinished(() => kernel.close());
+  const queue = await kernel.service("queue");
+  expect(await queue.work()).toEqual({ done: 0, failed: 0 });
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 31_000);
+  onTestFinished(() => clock.mockRestore());
+  expect([await queue.work(), tries()]).toEqual([{ done: 1, failed: 0 }, "xx"]);
+});

@@ -1,0 +1,151 @@
+import {
+  type Context,
+  type DbService,
+  didYouMean,
+  isUsersAlone,
+  KernelError,
+  principalName,
+  type Session,
+  userOf,
+} from "agent-kernel/sdk";
+import type { Kysely, SelectQueryBuilder } from "kysely";
+import { fromEntry, type Logged, rewound } from "./entries.ts";
+import { MIGRATIONS, type SessionRow, type Tables } from "./tables.ts";
+
+const MAX_NAME_LENGTH = 200;
+
+export interface State {
+  /** Reached through the `ctx` of `activate`, so that a cancelled call can still give its lease back. */
+  db: DbService;
+  isServing: boolean;
+}
+
+export type Call = Context<State>;
+
+export function connect(ctx: Call): Promise<Kysely<Tables>> {
+  return ctx.state.db.connect(MIGRATIONS);
+}
+
+/** Whose sessions a call sees. One that has been narrowed to a visitor must not see those of whoever started it. */
+export function holderOf({ origin }: Context): string {
+  if (isUsersAlone(origin)) return userOf(origin);
+  const people = origin.principals.filter(({ kind }) => kind !== "plugin" && kind !== "job");
+  return people.map(principalName).join(" with ");
+}
+
+/** Wrapped, since a query must not be awaited. */
+export async function own(ctx: Call): Promise<{ query: SelectQueryBuilder<Tables, "sessions", SessionRow> }> {
+  return {
+    query: (await connect(ctx)).selectFrom("sessions").selectAll().where("user_id", "=", holderOf(ctx)),
+  };
+}
+
+/** Another user's session looks like one that does not exist. */
+export async function find(ctx: Call, id: string): Promise<SessionRow> {
+  const row = await (await own(ctx)).query
+    .where("id", "=", checkedName("A session's id", id))
+    .executeTakeFirst();
+  if (row) return row;
+  throw new KernelError("NOT_FOUND", `There is no session with the id ${id}`, {
+    hint: "To see yours: kernel session list --json",
+  });
+}
+
+export async function named(ctx: Call, name?: string): Promise<SessionRow | undefined> {
+  const { query } = await own(ctx);
+  if (name !== undefined)
+    return query.where("open_name", "=", checkedName("A session's name", name)).executeTakeFirst();
+  return query
+    .where("is_delegated", "=", 0)
+    .where("open_name", "is not", null)
+    .orderBy("active_at", "desc")
+    .limit(1)
+    .executeTakeFirst();
+}
+
+/** By its name, or the start of its id, or else the one used last. */
+export async function lookUp(ctx: Call, given?: string): Promise<SessionRow> {
+  const exact = await named(ctx, given);
+  if (exact) return exact;
+  if (given === undefined) throw new KernelError("NOT_FOUND", "There is no session yet");
+  const { query } = await own(ctx);
+  const [only, another] = await query
+    .where("id", ">=", given)
+    .where("id", "<", `${given}~`)
+    .limit(2)
+    .execute();
+  if (only && !another && given.length >= 4) return only;
+  const recent = await query.orderBy("active_at", "desc").limit(1000).execute();
+  const ended = recent.find(({ name }) => name === given);
+  if (ended) return ended;
+  const hint =
+    didYouMean(
+      given,
+      recent.map(({ name }) => name),
+    ) ?? "To see them: kernel session list";
+  throw new KernelError("NOT_FOUND", `There is no session ${given}`, { hint });
+}
+
+/** The entries that stand, in order. With `from`, those stored from that position on, rewinds among them. */
+export async function logOf(
+  ctx: Call,
+  { id, name, created_at: start }: SessionRow,
+  from?: number,
+): Promise<Logged[]> {
+  const rows = await (await connect(ctx))
+    .selectFrom("session_entries")
+    .select(["body", "position", "created_at"])
+    .where("session_id", "=", id)
+    .where("position", ">=", from ?? 0)
+    .orderBy("position")
+    .execute();
+  const log: Logged[] = [];
+  for (const { body, position, created_at: time } of rows) {
+    const entry = fromEntry(body);
+    if (entry) log.push({ entry, position, time: time ?? start });
+  }
+  if (log.length < rows.length)
+    ctx.log.warn(`Skipped ${rows.length - log.length} of the entries of the session ${name} as unreadable`);
+  return from === undefined ? rewound(log) : log;
+}
+
+export function leaseName(id: string): string {
+  return `session/${id}`;
+}
+
+/** Whether a turn, in any process, holds the session now. */
+export async function isLocked({ state: { db } }: Call, id: string): Promise<boolean> {
+  const lease = await db.acquire(leaseName(id));
+  if (lease) await db.release(lease);
+  return !lease;
+}
+
+export function toSession(row: SessionRow): Session {
+  const {
+    id,
+    name,
+    user_id: user,
+    agent_id: agent,
+    created_at: createdAt,
+    active_at,
+    title,
+    parent_id: parent,
+  } = row;
+  return {
+    ...{ id, name, user, agent, createdAt, activeAt: active_at ?? createdAt },
+    ...(title && { title: JSON.parse(title) }),
+    ...(parent && { parent }),
+    ...(row.is_delegated > 0 && { isDelegated: true }),
+  };
+}
+
+/** An unnamed session is known by the start of its id. */
+export function shortName({ id, name }: Pick<Session, "id" | "name">): string {
+  return name === id ? id.slice(0, 8) : name;
+}
+
+export function checkedName(what: string, name: unknown): string {
+  const fits = typeof name === "string" && name !== "" && name.length <= MAX_NAME_LENGTH;
+  if (fits && !/[\p{Cc}\p{Cs}]/u.test(name)) return name;
+  throw new KernelError("INVALID_INPUT", `${what} must be 1 to ${MAX_NAME_LENGTH} printable characters`);
+}

@@ -1,0 +1,23 @@
+import { type Context, KernelError } from "../core/index.ts";
+
+declare module "../core/wiring.ts" {
+  interface Services {
+    mask: MaskService;
+  }
+}
+
+/** Masks text as it is masked on its way to a model. For trusted plugins only, as it would confirm a guess. */
+export interface MaskService {
+  apply(text: string): Promise<string>;
+}
+
+/** Needs `service.use` for `mask` and `secrets`. With no provider of the first, stored secrets still go. */
+export function withoutSecrets(ctx: Context, text: string): Promise<string> {
+  return ctx
+    .service("mask")
+    .apply(text)
+    .catch((thrown) => {
+      if (KernelError.from(thrown).code !== "UNAVAILABLE") throw thrown;
+      return ctx.service("secrets").redact(text);
+    });
+}
