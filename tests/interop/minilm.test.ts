@@ -47,7 +47,6 @@ test("with the real local model, a question finds the right passage of these doc
   await cli("knowledge", "refresh");
   for (const [question, page] of Object.entries(QUESTIONS)) {
     const [{ source, heading, text }] = await found(question);
-    console.log(question, source, heading, text);
     expect(path.basename(source), question).toBe(page);
     expect(wordsIn(question).filter((word) => wordsIn(`${heading} ${text}`).includes(word))).toEqual([]);
   }
