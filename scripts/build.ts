@@ -8,7 +8,7 @@ import { indexBuiltins, schemasOf } from "./builtin-index.ts";
 import { buildDefaultRegistry } from "./default-registry.ts";
 import { leanAiSdk } from "./lean-ai-sdk.ts";
 import { licencesOf } from "./licences.ts";
-import { validatorsModule } from "./validators.ts";
+import { validatorSources } from "./validators.ts";
 
 const shared = {
   bundle: true,
@@ -105,13 +105,7 @@ const results: BuildResult<{ metafile: true }>[] = await Promise.all([
 fs.chmodSync("dist/bin.js", 0o755);
 
 const plugins = await indexBuiltins(ids);
-await build({
-  ...shared,
-  stdin: { contents: validatorsModule(schemasOf(plugins)), resolveDir: "." },
-  outfile: "dist/validators.js",
-  format: "esm",
-  minify: true,
-});
+fs.writeFileSync("dist/validators.json", JSON.stringify(await validatorSources(schemasOf(plugins))));
 
 const hash = createHash("sha256");
 for (const file of results.flatMap(({ metafile }) => Object.keys(metafile.outputs)))

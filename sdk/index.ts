@@ -19,7 +19,7 @@ export type * from "./contracts/queue.ts";
 export * from "./contracts/routes.ts";
 export type * from "./contracts/scripts.ts";
 export type * from "./contracts/search.ts";
-export type * from "./contracts/sessions.ts";
+export * from "./contracts/sessions.ts";
 export type * from "./contracts/skills.ts";
 export * from "./contracts/tools.ts";
 export * from "./core/index.ts";

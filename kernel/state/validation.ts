@@ -2,6 +2,7 @@ import vm from "node:vm";
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import { didYouMean, isRecord, type JsonObject, type JsonSchema, KernelError } from "../../sdk/core/index.ts";
 import { attempt } from "./disk.ts";
+import { prebuiltValidator } from "./prebuilt-validators.ts";
 
 const TIME_LIMIT_MS = 1000;
 const MAX_DEPTH = 100;
@@ -36,7 +37,6 @@ export interface Checked<T> {
 /** Checks values against schemas. One that was not compiled at build time is a stranger's, and is timed. */
 export class Validator {
   readonly #compiled = new Map<string, ValidateFunction>();
-  #prebuilt?: Promise<{ default: Map<string, ValidateFunction> }>;
   #timed?: vm.Context;
 
   /** `root` is the keys that lead to `input`, for the messages. */
@@ -44,8 +44,7 @@ export class Validator {
     const unknown: Problem[] = [];
     const value = conform(schema, input, root, unknown);
     const key = JSON.stringify(schema);
-    this.#prebuilt ??= import(new URL("./validators.js", import.meta.url).href);
-    const prebuilt = (await this.#prebuilt).default.get(key);
+    const prebuilt = prebuiltValidator(key);
     const validate = prebuilt ?? this.#compiled.get(key) ?? (await this.#compile(schema, key));
     const isValid = prebuilt ? validate(value) : this.#withinLimit(() => validate(value));
     const errors = isValid ? [] : (validate.errors ?? []).slice(0, MAX_PROBLEMS);

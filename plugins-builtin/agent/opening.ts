@@ -1,7 +1,6 @@
 import {
   type Agent,
   type Context,
-  didYouMean,
   KernelError,
   type Origin,
   type Session,
@@ -48,23 +47,6 @@ export function originOf({ origin }: Context, agent: Agent): Origin {
   const label = `agent:${agent.id}`;
   const labels = [...origin.labels.filter((each) => each !== label), label];
   return { ...origin, labels, mounts: { ...origin.mounts, ...(workspace && { workspace }) } };
-}
-
-/** By its name or the start of that, or else the one used last. */
-export async function existingSession(ctx: Context, name?: string): Promise<Session> {
-  const sessions = ctx.service("sessions");
-  const found = await sessions.find(name);
-  if (found) return found;
-  if (name === undefined) throw new KernelError("NOT_FOUND", "There is no session yet");
-  const all = await sessions.list();
-  const [only, another] = all.filter((each) => each.name === each.id && each.id.startsWith(name));
-  if (only && !another) return only;
-  const hint =
-    didYouMean(
-      name,
-      all.map((each) => each.name),
-    ) ?? "To see them: kernel session list";
-  throw new KernelError("NOT_FOUND", `There is no session ${name}`, { hint });
 }
 
 function unlessAbsent<T>(fallback: T): (thrown: unknown) => T {

@@ -1,12 +1,12 @@
 import {
   defineCommand,
+  existingSession,
   isRecord,
   type Rendering,
   type TurnEvent,
   type TurnOutcome,
   textOf,
 } from "agent-kernel/sdk";
-import { existingSession } from "./opening.ts";
 import { SETTINGS_SCHEMA } from "./settings.ts";
 
 const PROGRESS_WIDTH = 160;

@@ -2,6 +2,7 @@ import {
   type AgentService,
   type Context,
   defineCommand,
+  existingSession,
   KernelError,
   type TurnChange,
   type TurnEvent,
@@ -9,7 +10,7 @@ import {
   type TurnRequest,
   textOf,
 } from "agent-kernel/sdk";
-import { agentCalled, existingSession, originOf } from "./opening.ts";
+import { agentCalled, originOf } from "./opening.ts";
 import { SETTINGS_NOTE } from "./settings.ts";
 
 export const UNDO = /^\s*\/undo(\s+--force)?\s*$/i;

@@ -1,4 +1,4 @@
-import { type Context, defineCommand, didYouMean, KernelError } from "agent-kernel/sdk";
+import { type Context, defineCommand, existingSession } from "agent-kernel/sdk";
 import { decisionsIn, notesOf } from "./decisions.ts";
 import { inputLimit, MIN_ROOM, SHARES } from "./room.ts";
 
@@ -20,18 +20,7 @@ export const compactCommand = defineCommand({
   },
   positionals: ["name"],
   async run({ name }, ctx): Promise<Compacted> {
-    const sessions = ctx.service("sessions");
-    const all = await sessions.list();
-    const session = all.find((each) => each.name === name);
-    if (!session) {
-      const hint =
-        didYouMean(
-          name,
-          all.map((each) => each.name),
-        ) ?? "To see them: kernel session list";
-      throw new KernelError("NOT_FOUND", `There is no session ${name}`, { hint });
-    }
-    return compactSession(ctx, session.id);
+    return compactSession(ctx, (await existingSession(ctx, name)).id);
   },
   render: ({ before, after, notices }) => ({
     out:

@@ -24,14 +24,21 @@ export interface Fact extends Source {
 export function factsIn(content: Buffer, file: string): Fact[] {
   const facts: Fact[] = [];
   const first = content.toString("hex", 0, 3) === "efbbbf" ? 3 : 0;
-  for (let [start, line] = [first, 1]; start < content.length; line++) {
-    const end = content.indexOf("\n", start) + 1 || content.length;
+  // In Latin-1 a character is a byte.
+  const lines = content.toString("latin1", first).match(/[^\r\n]*(?:\r\n?|\n|$)/g) ?? [];
+  let start = first;
+  for (const [i, { length }] of lines.entries()) {
+    const end = start + length;
     const written = content.toString("utf8", start, end).trimEnd();
-    const opening = written.endsWith("-->") ? written.lastIndexOf("<!--") : -1;
-    const text = (opening < 0 ? written : written.slice(0, opening)).replace(BULLET, "").trim();
-    const source = opening < 0 ? {} : sourceIn(written.slice(opening + 4, -3));
+    const closing = written.lastIndexOf("-->");
+    const opening = closing < 0 ? -1 : written.lastIndexOf("<!--", closing);
+    // A person may have typed on after the comment.
+    const plain = opening < 0 ? written : written.slice(0, opening).trimEnd() + written.slice(closing + 3);
+    const text = plain.replace(BULLET, "").trim();
+    const source = opening < 0 ? {} : sourceIn(written.slice(opening + 4, closing));
+    const isListed = BULLET.test(written);
     if (!NO_FACT.test(written) && text)
-      facts.push({ id: idOf(text), text, ...source, file, line, isListed: BULLET.test(written), start, end });
+      facts.push({ id: idOf(text), text, ...source, file, line: i + 1, isListed, start, end });
     start = end;
   }
   return facts;
@@ -67,7 +74,7 @@ export function sourceOf({ by, in: where, at }: Source): Source {
 }
 
 function sourceIn(comment: string): Source {
-  const pairs = comment.split("|").map((part) => /^(\w+) (.+)$/.exec(part.trim()) ?? []);
+  const pairs = comment.split("|").map((part) => /^(\w+)\s(.+)$/.exec(part.trim()) ?? []);
   return Object.fromEntries(
     pairs.flatMap(([, key, value]) => (KEYS.some((each) => each === key) ? [[key, value]] : [])),
   );

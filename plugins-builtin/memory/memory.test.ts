@@ -282,3 +282,16 @@ test("whatever a fact's text and source, it is one line that reads back as it wa
   });
   fc.assert(readsBack, { seed: 7, numRuns: 500 });
 });
+
+test.each(["\n", "\r\n", "\r"])(
+  "a file with the line end %j, typed on after a comment, keeps its facts",
+  (end) => {
+    const text = ["# Me", "- Likes tea <!-- by\u00a0ada --> and cake", "- Zoë"].join(end);
+    const facts = factsIn(Buffer.from(text), "facts.md");
+    expect(facts.map(({ text, by, line }) => [text, by, line])).toEqual([
+      ["Likes tea and cake", "ada", 2],
+      ["Zoë", undefined, 3],
+    ]);
+    expect(facts[1].end).toBe(Buffer.byteLength(text));
+  },
+);

@@ -1,4 +1,4 @@
-import type { Json } from "../core/index.ts";
+import { type Context, didYouMean, type Json, KernelError } from "../core/index.ts";
 import type { Message } from "./models.ts";
 
 declare module "../core/wiring.ts" {
@@ -76,4 +76,21 @@ export interface SessionsService {
   settle(lock: SessionLock, ids: string[]): Promise<void>;
   /** Closes the session for good and frees its name. Its messages stay readable. */
   end(id: string): Promise<void>;
+}
+
+/** The session that a person means: by its name, by the start of its id if it has no name, or else the one used last. */
+export async function existingSession(ctx: Context, name?: string): Promise<Session> {
+  const sessions = ctx.service("sessions");
+  const found = await sessions.find(name);
+  if (found) return found;
+  if (name === undefined) throw new KernelError("NOT_FOUND", "There is no session yet");
+  const all = await sessions.list();
+  const [only, another] = all.filter((each) => each.name === each.id && each.id.startsWith(name));
+  if (only && !another) return only;
+  const hint =
+    didYouMean(
+      name,
+      all.map((each) => each.name),
+    ) ?? "To see them: kernel session list";
+  throw new KernelError("NOT_FOUND", `There is no session ${name}`, { hint });
 }

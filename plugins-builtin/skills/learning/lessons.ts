@@ -1,4 +1,4 @@
-import { type Context, KernelError, type Message, textOf } from "agent-kernel/sdk";
+import { type Context, existingSession, KernelError, type Message, textOf } from "agent-kernel/sdk";
 import { catalogue, type Entry, lookUp, noSuchSkill } from "../catalogue.ts";
 import { bodyOf } from "../loading.ts";
 import type { State } from "../shelf.ts";
@@ -19,11 +19,7 @@ const SCHEMA = {
 /** Gives the draft's name, or nothing if the model found nothing to learn. */
 export async function learn(ctx: Context<State>, name?: string): Promise<string | undefined> {
   await ctx.authorize("skill.draft");
-  const session = await ctx.service("sessions").find(name);
-  if (!session)
-    throw new KernelError("NOT_FOUND", `There is no session ${name ?? "yet"}`, {
-      hint: "To see them: kernel session list --json",
-    });
+  const session = await existingSession(ctx, name);
   const messages = (await ctx.service("sessions").read(session.id)).filter((entry) => entry.role !== "note");
   const whole = messages.map(lineOf).join("\n");
   const transcript =
