@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
+import { EventSourceParserStream } from "eventsource-parser/stream";
 import { expect, onTestFinished } from "vitest";
-import { BIN, runKernel, tempFolder, writeFiles } from "./support.ts";
+import { BIN, runKernel, tempFolder, testKernel, writeFiles } from "./support.ts";
 
 /** A home whose name needs quoting, and whose server takes any free port. */
 export function newHome() {
@@ -38,4 +39,36 @@ export async function startServe(home = newHome()) {
     return result.stdout;
   }
   return { home, child, closed, token, url, send, kernel, output: () => output };
+}
+
+export const TOKEN = "t0ken-t0ken";
+
+/** A kernel in this process that serves. `api` gives a JSON reply's status and body; with an input, it posts. */
+export async function servingKernel(options = {}) {
+  const http = { port: 0, token: TOKEN, ...options.config?.http };
+  const kernel = await testKernel({ ...options, config: { ...options.config, http } });
+  const served = await (await kernel.service("plugins")).serve();
+  const url = served.find(({ plugin }) => plugin === "http")?.lines[0];
+  const send = (path, init = {}) =>
+    fetch(url + path, {
+      ...init,
+      headers: { authorization: `Bearer ${init.token ?? TOKEN}`, ...init.headers },
+    });
+  async function api(path, input?, token?) {
+    const response = await send(path, {
+      token,
+      ...(input && { method: "POST", body: JSON.stringify(input) }),
+    });
+    return [response.status, await response.json()];
+  }
+  const tokenFor = async (name, role) => (await api("/api/v1/token/create", { name, role }))[1].token;
+  return { kernel, url, send, api, tokenFor };
+}
+
+/** Server-sent events, with their data as JSON. */
+export async function* eventsIn(response) {
+  const events = response.body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream());
+  for await (const { id, event, data } of events) yield { id, event, data: JSON.parse(data) };
 }

@@ -46,6 +46,8 @@ export function auditService({ journal, registry }: Host, ctx: Context): AuditSe
     },
     logs: (query = {}) => inspecting(() => journal.latest("log", bounded(query.limit), isWanted(query))),
     follow: (query = {}) => inspecting(() => journal.follow("log", isWanted(query), ctx.signal)),
+    followEvents: () =>
+      inspecting(() => journal.follow("audit", ({ effect }: AuditEntry) => effect === "event", ctx.signal)),
     followRefusals: () =>
       inspecting(() => journal.follow("audit", ({ effect }: AuditEntry) => effect === "deny", ctx.signal)),
   };

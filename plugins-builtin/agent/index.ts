@@ -19,5 +19,6 @@ export default definePlugin({
       configure: (session, settings) => configure(ctx, session, settings),
     }),
   },
+  hooks: { "serve.closing": ({ busy }, { state }) => ({ busy: busy + state.limits.size }) },
   contributes: { commands: [runCommand, resumeCommand, undoCommand, ...sessionCommands] },
 });

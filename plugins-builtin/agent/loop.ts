@@ -3,6 +3,7 @@ import {
   type FinishedStep,
   KernelError,
   type ModelRequest,
+  type ToolCall,
   type TurnEvent,
   type TurnOutcome,
   textOf,
@@ -26,19 +27,25 @@ export interface Course {
   toolbox: Toolbox;
   transcript: Transcript;
   steering: Steering;
+  callerTools: NonNullable<ModelRequest["tools"]>;
 }
 
 /** Asks the model and runs the tools that it calls, until it calls none and nobody has more to say to it. */
 export async function* loop(ctx: Context, course: Course): AsyncGenerator<TurnEvent, TurnOutcome> {
-  const { session, turn, prefix, toolbox, transcript, steering } = course;
+  const { session, turn, toolbox, transcript, steering, prefix, callerTools } = course;
   const maxSteps = ctx.config.get<number>("maxSteps");
   let usage: Usage = { input: 0, output: 0 };
   let isChanging = false;
 
   for (let steps = 1; ; steps++) {
     const step = transcript.labelled(ctx);
-    const { reply, reason, standIns = [] } = yield* nextReply(step, prefix, transcript);
-    const calls = await resolveStandIns(step, reply.toolCalls ?? [], standIns, course);
+    const { reply, reason, standIns = [] } = yield* nextReply(step, course);
+    const isCallers = (call: ToolCall): boolean => callerTools.some(({ name }) => name === call.name);
+    const [theirs, ours] = [
+      reply.toolCalls?.filter(isCallers),
+      reply.toolCalls?.filter((call) => !isCallers(call)),
+    ];
+    const calls = await resolveStandIns(step, ours ?? [], standIns, course);
     if (!isChanging && calls.some(toolbox.changesFiles)) {
       isChanging = true;
       for (const text of await announceChanges(ctx, course)) yield { type: "notice", text };
@@ -56,6 +63,7 @@ export async function* loop(ctx: Context, course: Course): AsyncGenerator<TurnEv
     const finished: FinishedStep = { session, turn, step: steps, reply: made, reason, results, say: [] };
     const { say, stop } = await transcript.labelled(ctx).hooks.fire("step.finished", finished);
     if (stop) return { ...outcome, stopped: "halted", why: String(stop) };
+    if (theirs?.length) return { ...outcome, stopped: "caller-tools", calls: theirs };
     if (steps >= maxSteps) return { ...outcome, stopped: calls.length > 0 ? "step-limit" : STOPS[reason] };
 
     // No tap can put words into the user's mouth.

@@ -33,7 +33,9 @@ export async function prepare(
   const plan = checked(
     await ctx.hooks.fire("turn.preparing", {
       ...{ session, prompt, model, isModelChosen: chosen.model !== undefined },
-      system: [ctx.config.get<string>("systemPrompt"), agent.persona].filter(Boolean).join("\n\n"),
+      system: [ctx.config.get<string>("systemPrompt"), agent.persona, request.instructions]
+        .filter(Boolean)
+        .join("\n\n"),
       tools: structuredClone(offered),
     }),
   );
@@ -48,7 +50,13 @@ export async function prepare(
   return {
     ...{ prompt: plan.prompt, aside: String(plan.aside ?? ""), toolbox },
     ...{ notices: texts(plan.notices), labels: provenanceIn([...ctx.origin.labels, ...texts(plan.labels)]) },
-    prefix: { ...tuning, model: name, system: plan.system, tools },
+    prefix: {
+      ...tuning,
+      model: name,
+      system: plan.system,
+      tools,
+      ...(request.schema && { schema: request.schema }),
+    },
   };
 }
 

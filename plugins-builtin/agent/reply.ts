@@ -8,6 +8,7 @@ import {
   type ToolCall,
   type TurnEvent,
 } from "agent-kernel/sdk";
+import type { Course } from "./loop.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** How often a request that the provider finds too large is made smaller. */
@@ -23,8 +24,7 @@ interface Replied {
 /** Gets the model's next reply to the conversation, made to fit its window. */
 export async function* nextReply(
   ctx: Context,
-  prefix: Omit<ModelRequest, "messages">,
-  transcript: Transcript,
+  { prefix, transcript, callerTools }: Course,
 ): AsyncGenerator<TurnEvent, Replied> {
   let overflow: KernelError | undefined;
   for (let shrinks = 0; ; shrinks++) {
@@ -32,12 +32,19 @@ export async function* nextReply(
     if (notes.length > 0) await transcript.add(notes);
     for (const text of notices) yield { type: "notice", text };
     try {
-      return { ...(yield* ask(ctx, request, transcript)), standIns };
+      return { ...(yield* ask(ctx, withCallers(request, callerTools), transcript)), standIns };
     } catch (thrown) {
       overflow = KernelError.from(thrown);
       if (overflow.code !== "CONTEXT_OVERFLOW" || shrinks === MAX_SHRINKS) throw thrown;
     }
   }
+}
+
+/** They are added last, so that none is put behind a search. */
+function withCallers(request: ModelRequest, callerTools: Course["callerTools"]): ModelRequest {
+  if (callerTools.length === 0) return request;
+  const own = request.tools?.filter(({ name }) => !callerTools.some((tool) => tool.name === name));
+  return { ...request, tools: [...(own ?? []), ...callerTools] };
 }
 
 async function fitted(

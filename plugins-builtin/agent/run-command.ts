@@ -105,6 +105,7 @@ function renderOutcome({ text, stopped, steps, session, why }: TurnOutcome): Ren
   const goOn = `To go on, run again with --session ${JSON.stringify(session)}`;
   switch (stopped) {
     case "done":
+    case "caller-tools":
       return text ? { out: line(text) } : { err: line("The model gave an empty answer.") };
     case "step-limit":
       return {

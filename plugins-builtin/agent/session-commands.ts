@@ -7,6 +7,8 @@ const set = defineCommand({
   path: ["session", "set"],
   description: "Choose a session's model, and how it answers",
   example: "kernel session set notes --model heavy --reasoning-effort high",
+  faces: ["cli", "http"],
+  role: "member",
   input: {
     type: "object",
     required: ["name"],
@@ -27,6 +29,8 @@ const steer = defineCommand({
   path: ["session", "steer"],
   description: "Say something to the turn that is running, which it takes up at its next step",
   example: 'kernel session steer notes "Leave out the drafts"',
+  faces: ["cli", "http"],
+  role: "visitor",
   input: { type: "object", required: ["name", "text"], properties: { name: NAME, text: { type: "string" } } },
   positionals: ["name", "text"],
   stdin: "text",
@@ -40,6 +44,8 @@ const stop = defineCommand({
   path: ["session", "stop"],
   description: "Stop the turn that is running, keeping what it has produced",
   example: "kernel session stop notes",
+  faces: ["cli", "http"],
+  role: "visitor",
   input: { type: "object", required: ["name"], properties: { name: NAME } },
   positionals: ["name"],
   async run({ name }, ctx) {

@@ -1,13 +1,15 @@
-import type {
-  Context,
-  Entry,
-  Message,
-  Note,
-  Remark,
-  SessionLock,
-  SessionsService,
-  TurnEvent,
-  UserMessage,
+import {
+  type Context,
+  type Entry,
+  KernelError,
+  type Message,
+  type Note,
+  type Remark,
+  type SessionLock,
+  type SessionsService,
+  type TurnEvent,
+  textOf,
+  type UserMessage,
 } from "agent-kernel/sdk";
 
 /** A locked session during a turn. It is read once; from then on the copy here grows with the stored one. */
@@ -19,7 +21,7 @@ export class Transcript {
   readonly #labels = new Set<string>();
   readonly #deferred: Message[] = [];
   /** The index of the turn's first message. */
-  readonly start: number;
+  start: number;
 
   constructor(sessions: SessionsService, lock: SessionLock, history: Entry[]) {
     this.#sessions = sessions;
@@ -38,6 +40,14 @@ export class Transcript {
 
   get labels(): string[] {
     return [...this.#labels];
+  }
+
+  /** Goes on with the last turn instead of starting one. Gives its prompt. */
+  resume(): string {
+    this.start = this.#messages.findLastIndex((message) => message.role === "user" && !message.from);
+    const first = this.#messages[this.start];
+    if (first) return textOf(first).trim() || "Go on.";
+    throw new KernelError("INVALID_INPUT", "There is no turn in this session for those results to belong to");
   }
 
   async add(entries: Entry[], options?: { durable: boolean }): Promise<void> {

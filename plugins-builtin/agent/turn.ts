@@ -32,7 +32,7 @@ export function streamTurn(
 ): AsyncGenerator<TurnEvent, TurnOutcome> {
   assertValid(request);
   // A prompt that comes through a tool may be a model's.
-  const isUndo = UNDO.test(request.prompt) && !ctx.origin.labels.includes("delegated");
+  const isUndo = !request.results && UNDO.test(request.prompt) && !ctx.origin.labels.includes("delegated");
   return (isUndo ? undoAsTurn : takeTurn)(ctx.narrow({ signal: request.signal }), request);
 }
 
@@ -45,9 +45,9 @@ export function checkedPrompt(prompt: unknown): string {
   });
 }
 
-async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGenerator<TurnEvent, TurnOutcome> {
-  const { id, name: session, agent, origin } = await openSession(call, request);
-  const turn = randomUUID();
+async function* takeTurn(call: Context<State>, given: TurnRequest): AsyncGenerator<TurnEvent, TurnOutcome> {
+  const { id, name: session, agent, origin } = await openSession(call, given);
+  const [turn, startedAt] = [randomUUID(), Date.now()];
   const stopping = new AbortController();
   // The labels go with all that the turn sets off, so that a budget can tell whose spending it is.
   const ctx = call.issue(
@@ -65,11 +65,10 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
 
   try {
     await report({ capability: "turn.started", resource: turn, facts: { session } });
-    const transcript = new Transcript(
-      lasting.service("sessions"),
-      lock,
-      await ctx.service("sessions").read(id),
-    );
+    const history = await ctx.service("sessions").read(id);
+    const transcript = new Transcript(lasting.service("sessions"), lock, history);
+    const { results } = given;
+    const request = results ? { ...given, prompt: transcript.resume() } : given;
     const { prompt, prefix, toolbox, notices, labels, aside } = await prepare(
       ctx,
       { ...request, session },
@@ -78,7 +77,12 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
     );
     call.state.limits.set(`turn:${turn}`, toolbox.limits);
     const content = [{ type: "text" as const, text: prompt }, ...(request.images ?? [])];
-    await transcript.add([{ role: "user", content, turn, ...(labels.length > 0 && { labels }) }]);
+    await transcript.add(
+      results?.map((result) => ({
+        ...result,
+        labels: [...new Set([...(result.labels ?? []), ...labels])],
+      })) ?? [{ role: "user", content, turn, ...(labels.length > 0 && { labels }) }],
+    );
     if (aside) transcript.aside(aside);
     await ctx.hooks.fire("turn.started", { session, turn, prompt: request.prompt });
     yield { type: "started", session };
@@ -91,6 +95,7 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
       toolbox,
       transcript,
       steering,
+      callerTools: request.callerTools ?? [],
     });
     if (transcript.labels.length > 0) outcome.labels = transcript.labels;
   } catch (thrown) {
@@ -108,7 +113,7 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
     await report({
       capability: "turn.ended",
       resource: turn,
-      facts: { ending: outcome?.stopped ?? error.code },
+      facts: { ending: outcome?.stopped ?? error.code, ms: Date.now() - startedAt },
     });
   }
   yield { type: "done", ...outcome };
@@ -117,7 +122,19 @@ async function* takeTurn(call: Context<State>, request: TurnRequest): AsyncGener
 
 function assertValid(request: TurnRequest | undefined): void {
   const { prompt, signal, images = [], tools = [], agent = "", channel = "" } = request ?? {};
-  checkedPrompt(prompt);
+  const { results, callerTools = [], instructions = "" } = request ?? {};
+  if (!results) checkedPrompt(prompt);
+  else if (!Array.isArray(results) || results.length === 0 || results.some((each) => each?.role !== "tool"))
+    throw new KernelError("INVALID_INPUT", "A turn's results are a list of messages with the role tool");
+  if (
+    typeof instructions !== "string" ||
+    !Array.isArray(callerTools) ||
+    !callerTools.every((tool) => tool?.name)
+  )
+    throw new KernelError(
+      "INVALID_INPUT",
+      "A turn's instructions are text, and each of its callerTools has a name",
+    );
   if (!Array.isArray(tools) || ![agent, channel, ...tools].every((each) => typeof each === "string"))
     throw new KernelError(
       "INVALID_INPUT",

@@ -7,7 +7,7 @@ import {
   isOwnerInPerson,
   KernelError,
 } from "agent-kernel/sdk";
-import { agentFor, idFrom, inFolder, namesIn, type State } from "./folder.ts";
+import { agentFor, idFrom, idsOf, inFolder, namesIn, type State } from "./folder.ts";
 
 const byId = { type: "string", description: "The agent's id", suggest: "agent list" } as const;
 
@@ -15,8 +15,9 @@ const list = defineCommand({
   path: ["agent", "list"],
   description: "List the agents, and say what is wrong with any",
   example: "kernel agent list",
+  faces: ["cli", "http"],
+  readOnly: true,
   async run(_, ctx: Context<State>) {
-    const ids = new Set(["main", ...(await namesIn(ctx, "", "folders")).keys()]);
     const summaryOf = (
       id: string,
     ): Promise<{ id: string; description?: string; model?: string; error?: string }> =>
@@ -24,7 +25,7 @@ const list = defineCommand({
         ({ name, description, model }) => ({ id, name, description, model }),
         (thrown) => ({ id, error: formatError(KernelError.from(thrown)) }),
       );
-    return Promise.all([...ids].map(summaryOf));
+    return Promise.all((await idsOf(ctx)).map(summaryOf));
   },
   render: (agents) =>
     formatTable([
@@ -41,6 +42,8 @@ const show = defineCommand({
   path: ["agent", "show"],
   description: "Show an agent as you meet it",
   example: "kernel agent show coder",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: { type: "object", required: ["id"], properties: { id: byId } },
   positionals: ["id"],
   run: ({ id }, ctx: Context<State>) => agentFor(ctx, id),
@@ -69,6 +72,7 @@ const create = defineCommand({
   path: ["agent", "new"],
   description: "Make an agent's folder, to edit",
   example: 'kernel agent new coder --description "Writes and reviews code"',
+  faces: ["cli", "http"],
   input: {
     type: "object",
     required: ["id"],

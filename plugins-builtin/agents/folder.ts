@@ -60,6 +60,10 @@ export async function namesIn(
   return new Map(shown.map(({ name }) => [name.normalize().toLowerCase().replace(/\s+/g, "-"), name]));
 }
 
+export async function idsOf(ctx: Call): Promise<string[]> {
+  return [...new Set(["main", ...(await namesIn(ctx, "", "folders")).keys()])];
+}
+
 export async function agentFor(ctx: Call, given: string): Promise<Agent> {
   const id = idFrom(given);
   const folders = await namesIn(ctx, "", "folders");

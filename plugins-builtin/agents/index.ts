@@ -1,11 +1,12 @@
 import { definePlugin } from "agent-kernel/sdk";
 import { commands } from "./commands.ts";
-import { agentFor, type State } from "./folder.ts";
+import { agentFor, idsOf, type State } from "./folder.ts";
 
 export default definePlugin({
   activate: (own): State => ({ own }),
   provides: {
     agents: (ctx) => ({
+      ids: () => idsOf(ctx),
       get: (id) => agentFor(ctx, id),
       route: async (start) =>
         ctx.config.get<unknown[]>("routes").length > 0

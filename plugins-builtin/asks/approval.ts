@@ -15,7 +15,7 @@ export async function askApproval(
   const choices = [...(key ? ["session"] : []), ...(action.allowance ? ["always"] : [])];
   const { describe } = await import("./action.ts");
   const question: Question = { kind: "approval", title: "Allow this?", detail: describe(action), choices };
-  const outcome = await ctx.state.ask(ctx, question);
+  const outcome = await ctx.state.ask(ctx, question, { trace: action.origin.trace });
   if (!outcome.answered) return undefined;
   const { answer } = outcome;
   // The owner has said yes to this one, whether or not that can be remembered.

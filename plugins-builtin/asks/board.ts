@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { Readable } from "node:stream";
+import { EventEmitter, on } from "node:events";
 import {
   type Ask,
   type AskEvent,
@@ -17,17 +17,23 @@ const MAX_OPEN_PER_PLUGIN = 20;
 /** The questions that wait for an answer, and the interfaces that show them. */
 export class Board {
   readonly #open = new Map<string, { ask: Ask; resolve(outcome: AskOutcome): void }>();
-  readonly #watchers = new Set<Readable>();
+  /** Each with the trace that it is kept to, if any. */
+  readonly #watchers = new Map<EventEmitter, string | undefined>();
 
-  async ask(ctx: Context, given: unknown, plugin = ctx.caller?.id ?? ctx.pluginId): Promise<AskOutcome> {
+  /** `trace` is that of the work that waits, which for an approval is not the caller's. */
+  async ask(
+    ctx: Context,
+    given: unknown,
+    { plugin = ctx.caller?.id ?? ctx.pluginId, trace = ctx.origin.trace } = {},
+  ): Promise<AskOutcome> {
     const question = checkQuestion(given);
-    const ask = { ...question, id: randomUUID(), plugin, expiresAt: Date.now() + question.timeoutMs };
+    const ask = { ...question, id: randomUUID(), plugin, trace, expiresAt: Date.now() + question.timeoutMs };
     return ctx.pauseDeadlines(async () => {
-      if (this.#watchers.size === 0) return { answered: false, reason: "nobody" };
+      if (this.#watchersOf(ask).length === 0) return { answered: false, reason: "nobody" };
       this.#assertRoomFor(plugin);
       return new Promise<AskOutcome>((resolve) => {
         this.#open.set(ask.id, { ask, resolve });
-        this.#announce({ type: "asked", ask });
+        for (const watcher of this.#watchersOf(ask)) watcher.emit("event", { type: "asked", ask });
         ctx.setTimeout(
           () => this.#settle(ask.id, { answered: false, reason: "expired" }),
           question.timeoutMs,
@@ -37,18 +43,25 @@ export class Board {
     });
   }
 
-  watch(ctx: Context): AsyncIterable<AskEvent> {
+  open(ctx: Context): Ask[] {
     assertOwner(ctx);
-    const events = new Readable({ objectMode: true, read: () => {} });
-    for (const { ask } of this.#open.values()) events.push({ type: "asked", ask });
-    this.#watchers.add(events);
+    return [...this.#open.values()].map(({ ask }) => ask);
+  }
+
+  watch(ctx: Context, trace?: string): AsyncIterable<AskEvent> {
+    const events = new EventEmitter();
+    const queued = on(events, "event", { close: ["end"] });
+    for (const ask of this.open(ctx)) if (isFor(trace, ask)) events.emit("event", { type: "asked", ask });
+    this.#watchers.set(events, trace);
     ctx.onClose(() => {
       this.#watchers.delete(events);
-      events.push(null);
-      if (this.#watchers.size > 0) return;
-      for (const id of this.#open.keys()) this.#settle(id, { answered: false, reason: "nobody" });
+      events.emit("end");
+      for (const [id, { ask }] of this.#open)
+        if (this.#watchersOf(ask).length === 0) this.#settle(id, { answered: false, reason: "nobody" });
     });
-    return events;
+    return (async function* () {
+      for await (const [event] of queued) yield event;
+    })();
   }
 
   answer(ctx: Context, id: string, answer: unknown): boolean {
@@ -61,12 +74,15 @@ export class Board {
   }
 
   #settle(id: string, outcome: AskOutcome): void {
-    this.#open.get(id)?.resolve(outcome);
-    if (this.#open.delete(id)) this.#announce({ type: "settled", id });
+    const open = this.#open.get(id);
+    if (!open) return;
+    this.#open.delete(id);
+    open.resolve(outcome);
+    for (const watcher of this.#watchersOf(open.ask)) watcher.emit("event", { type: "settled", id });
   }
 
-  #announce(event: AskEvent): void {
-    for (const watcher of this.#watchers) watcher.push(event);
+  #watchersOf(ask: Ask): EventEmitter[] {
+    return [...this.#watchers].flatMap(([watcher, trace]) => (isFor(trace, ask) ? [watcher] : []));
   }
 
   #assertRoomFor(plugin: string): void {
@@ -76,6 +92,10 @@ export class Board {
       hint: `One plugin may have ${MAX_OPEN_PER_PLUGIN} open, and all together ${MAX_OPEN}. Wait for the answers.`,
     });
   }
+}
+
+function isFor(trace: string | undefined, ask: Ask): boolean {
+  return trace === undefined || trace === ask.trace;
 }
 
 function assertOwner({ origin }: Context): void {

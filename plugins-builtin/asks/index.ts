@@ -1,6 +1,7 @@
 import { definePlugin } from "agent-kernel/sdk";
 import { askApproval } from "./approval.ts";
 import { Board } from "./board.ts";
+import { routes } from "./routes.ts";
 import { askUserTool } from "./tool.ts";
 
 export default definePlugin({
@@ -8,10 +9,10 @@ export default definePlugin({
   provides: {
     asks: (ctx) => ({
       ask: (question) => ctx.state.ask(ctx, question),
-      watch: async () => ctx.state.watch(ctx),
+      watch: async (only) => ctx.state.watch(ctx, only?.trace),
       answer: async (id, answer) => ctx.state.answer(ctx, id, answer),
     }),
   },
-  contributes: { tools: [askUserTool] },
+  contributes: { tools: [askUserTool], routes },
   hooks: { "policy.ask": askApproval },
 });

@@ -8,6 +8,8 @@ const SILENCE = {
   dismissed: "The user chose not to answer",
 };
 
+const ASKER = { plugin: "the agent" };
+
 export const askUserTool = defineTool({
   name: "ask_user",
   description:
@@ -29,10 +31,10 @@ export const askUserTool = defineTool({
     const offered = [...new Set([...choices, OTHER])];
     const chosen =
       choices.length > 0
-        ? await ctx.state.ask(ctx, { kind: "choice", title, choices: offered }, "the agent")
+        ? await ctx.state.ask(ctx, { kind: "choice", title, choices: offered }, ASKER)
         : undefined;
     const isOpen = !chosen || (chosen.answered && chosen.answer === OTHER);
-    const outcome = isOpen ? await ctx.state.ask(ctx, { kind: "text", title }, "the agent") : chosen;
+    const outcome = isOpen ? await ctx.state.ask(ctx, { kind: "text", title }, ASKER) : chosen;
     if (outcome.answered) return { content: `The user answered: ${outcome.answer}`, labels: ["private"] };
     return `${SILENCE[outcome.reason]}. Go on with what is safest and say what you assumed, or end with the question.`;
   },

@@ -5,6 +5,7 @@ export const usageCommand = defineCommand({
   path: ["usage"],
   description: "Show what model calls have used and cost, and what is left of each cap",
   example: "kernel usage --by model --days 7",
+  readOnly: true,
   faces: ["cli", "slash", "http"],
   input: {
     type: "object",

@@ -11,6 +11,7 @@ const listCommand = defineCommand({
   path: ["checkpoint", "list"],
   description: "List the earlier states of this folder, newest first",
   example: "kernel checkpoint list",
+  readOnly: true,
   faces,
   run: async (_, ctx) =>
     (await list(ctx)).map(({ id, time, label }) => ({ id, time: new Date(time).toISOString(), label })),
@@ -30,6 +31,7 @@ const diffCommand = defineCommand({
   path: ["checkpoint", "diff"],
   description: "Show what has changed since a checkpoint, by default the newest",
   example: "kernel checkpoint diff 3f2a",
+  readOnly: true,
   faces,
   input: { type: "object", properties: { id } },
   positionals: ["id"],

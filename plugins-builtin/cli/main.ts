@@ -14,6 +14,7 @@ interface Run {
   terminal: Terminal;
   /** Cancels the command, as Ctrl-C would. */
   cancel(): void;
+  windDown?(): Promise<unknown>;
   /** The last that a rendering named. It outlasts an interrupt, which is how a server ends with 0. */
   exitCode?: number;
 }
@@ -25,9 +26,15 @@ export async function main(
   interrupt: AbortSignal,
 ): Promise<number> {
   const cancelling = new AbortController();
-  const signal = AbortSignal.any([interrupt, cancelling.signal]);
+  const { signal } = cancelling;
   const terminal = new Terminal();
   const run: Run = { ctx: parent.narrow({ signal }), terminal, cancel: () => cancelling.abort("SIGINT") };
+  async function onInterrupt(): Promise<void> {
+    if (interrupt.reason === "SIGTERM") await run.windDown?.().catch(() => {});
+    cancelling.abort(interrupt.reason);
+  }
+  if (interrupt.aborted) cancelling.abort(interrupt.reason);
+  interrupt.addEventListener("abort", onInterrupt, { signal });
   parent.state.add(terminal);
   try {
     await dispatch(run, args);
@@ -81,6 +88,8 @@ function inUsualOrder(args: string[]): string[] {
 
 async function execute(run: Run, command: Entry, input: unknown, asJson: boolean): Promise<void> {
   const { ctx, terminal } = run;
+  if (command.methods.includes("windDown"))
+    run.windDown = () => ctx.contributions.invoke("commands", command.fullName, "windDown", input);
   const result = await ctx.contributions.invoke("commands", command.fullName, "run", input);
   for await (const item of isStream(result) ? result : [result]) {
     const { out, err, exitCode } = await render(ctx, command, item);

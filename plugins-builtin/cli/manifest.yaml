@@ -33,4 +33,6 @@ points:
           maxItems: 20
           items: { type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]{0,63}$" }
         stdin: { type: string }
+        role: { enum: [owner, member, visitor] }
+        readOnly: { type: boolean }
         faces: { type: array, items: { enum: [cli, slash, http] } }

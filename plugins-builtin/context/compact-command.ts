@@ -13,6 +13,8 @@ export const compactCommand = defineCommand({
   path: ["session", "compact"],
   description: "Shorten what the model is sent of a session now, keeping all of it on disk",
   example: "kernel session compact notes",
+  faces: ["cli", "http"],
+  role: "member",
   input: {
     type: "object",
     required: ["name"],

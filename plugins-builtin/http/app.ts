@@ -1,60 +1,54 @@
 import { type Context, formatError, KernelError } from "agent-kernel/sdk";
 import { Hono } from "hono";
-import { errorResponse, statusOf, wrongMethod } from "./errors.ts";
+import { browserChecks } from "./browsers.ts";
+import { dispatch } from "./dispatch.ts";
+import { errorResponse, Refusal, statusOf } from "./errors.ts";
 import type { Exchange } from "./listen.ts";
-import { callRoute } from "./routes.ts";
-import { bearsToken } from "./token.ts";
-import { callTool } from "./tool-endpoint.ts";
+import { Rates } from "./rates.ts";
+import type { Settings, State } from "./settings.ts";
+import { holderOf } from "./tokens/holders.ts";
 
-/** A web page can point its own name at 127.0.0.1, but it cannot make the browser send one of these. */
-const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+type App = Hono<{ Bindings: Exchange }>;
 
-type App = Hono<{ Bindings: Exchange; Variables: { owner: Context } }>;
-
-/** The API. `ctx` is the plugin's own; each request with the token gets one that acts for the owner. */
-export function createApp(ctx: Context): App {
+/** The API. `ctx` is the plugin's own; each request with a token gets one that acts for its holder. */
+export function createApp(ctx: Context<State>): App {
   const app: App = new Hono();
+  const { state } = ctx;
+  const rates = new Rates();
+  const { requestsPerMinute } = ctx.config.getAll<Settings>();
 
-  app.use(async ({ req }, next) => {
-    if (LOOPBACK.test(req.header("host") ?? "")) return next();
-    throw new KernelError("CAPABILITY_DENIED", "The Host header must be 127.0.0.1 or localhost");
-  });
+  app.use(browserChecks(ctx));
+  app.get("/health", (c) => (state.isClosing ? Promise.reject(stopping()) : c.json({ status: "ok" })));
 
-  app.get("/health", (c) => c.json({ status: "ok" }));
-
-  app.use(async (c, next) => {
+  app.all("*", async ({ req, env: exchange }) => {
     await ctx.service("plugins").catchUp();
-    if (!(await bearsToken(ctx, c.req.header("authorization")))) return unauthorized();
-    c.set("owner", ctx.issue({ principals: [{ kind: "owner" }] }, c.env.signal));
-    return next();
+    const { name, role, principal } = await holderOf(ctx, req.header("authorization"));
+    rates.take(name, requestsPerMinute[role]);
+    if (req.method !== "GET" && req.method !== "HEAD") {
+      // A turn that is being finished may still need an answer, or be cancelled.
+      if (state.isClosing && !/^\/api\/v1\/(approvals|runs)\/./.test(req.path)) throw stopping();
+      exchange.signal.throwIfAborted();
+      state.busy++;
+      exchange.signal.addEventListener("abort", () => state.busy--);
+    }
+    return dispatch(ctx.issue({ principals: [principal] }, exchange.signal), req.raw, exchange);
   });
 
-  app.post("/api/v1/tools/:name", (c) => callTool(c.var.owner, c.req.param("name"), c.req.raw));
-  app.all("/api/v1/tools/:name", ({ req }) => wrongMethod(req.method, ["POST"]));
-  app.all("/api/plugins/:id/*", (c) => callRoute(c.var.owner, c.req.param("id"), c.req.raw, c.env));
-
-  app.notFound(({ req }) => errorResponse({ code: "NOT_FOUND", message: `There is nothing at ${req.path}` }));
-  app.onError((thrown, c) => {
-    if (ctx.signal.aborted) return stopping();
-    const error = KernelError.from(thrown);
-    if (statusOf(error.code) === 500 && !c.env.signal.aborted)
-      ctx.log.error(`${c.req.path}: ${formatError(error)}`);
-    return errorResponse(error);
+  app.onError((thrown, { req, env }) => {
+    const error = ctx.signal.aborted
+      ? stopping()
+      : thrown instanceof Refusal
+        ? thrown
+        : KernelError.from(thrown);
+    if (statusOf(error.code) === 500 && !env.signal.aborted)
+      ctx.log.error(`${req.path}: ${formatError(error)}`);
+    return errorResponse(error, req.path);
   });
   return app;
 }
 
-function unauthorized(): Response {
-  const error = {
-    code: "CAPABILITY_DENIED",
-    message: "The token is missing or wrong",
-    hint: "Send the header Authorization: Bearer TOKEN. To see the token: kernel http token",
-  };
-  return errorResponse(error, { status: 401, headers: { "www-authenticate": "Bearer" } });
-}
-
 /** A change to this plugin's own config replaces the listener, and ends the requests that it had. */
-function stopping(): Response {
+function stopping(): Refusal {
   const error = { code: "UNAVAILABLE", message: "The server is stopping or restarting" };
-  return errorResponse(error, { headers: { connection: "close", "retry-after": "1" } });
+  return new Refusal(503, error, { connection: "close", "retry-after": "1" });
 }

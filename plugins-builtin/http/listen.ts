@@ -5,9 +5,9 @@ import { getRequestListener } from "@hono/node-server";
 import { type Context, KernelError } from "agent-kernel/sdk";
 import { errorResponse } from "./errors.ts";
 
-const HOST = "127.0.0.1";
 const HEADERS_MS = 20_000;
 const REQUEST_MS = 60_000;
+const STALLED_MS = 60_000;
 const MAX_CONNECTIONS = 1000;
 /** How long requests that were cancelled by a stop have to tell their clients so. */
 const GRACE_MS = 1000;
@@ -22,29 +22,39 @@ export interface Exchange {
 
 type Handler = (request: Request, exchange: Exchange) => Response | Promise<Response>;
 
-/** Listens on loopback until `ctx` dies. Gives the address. */
-export async function listen(ctx: Context, port: number, handle: Handler): Promise<string> {
-  await ctx.authorize("network.listen", `${HOST}:${port}`);
+/** Listens until `ctx` dies. Gives the address. */
+export async function listen(
+  ctx: Context,
+  { host, port }: { host: string; port: number },
+  handle: Handler,
+): Promise<string> {
+  const name = host.includes(":") ? `[${host}]` : host;
+  await ctx.authorize("network.listen", `${name}:${port}`);
   const listener = getRequestListener(
     (request, { outgoing }) => handle(request, exchangeOf(outgoing as ServerResponse)),
     {
       overrideGlobalObjects: false,
-      errorHandler: () => errorResponse({ code: "INVALID_INPUT", message: "The request is malformed" }),
+      errorHandler: () => errorResponse(new KernelError("INVALID_INPUT", "The request is malformed")),
     },
   );
-  const server = createServer({ headersTimeout: HEADERS_MS, requestTimeout: REQUEST_MS }, listener);
+  const server = createServer(
+    { headersTimeout: HEADERS_MS, requestTimeout: REQUEST_MS, connectionsCheckingInterval: 1000 },
+    listener,
+  );
   server.maxConnections = MAX_CONNECTIONS;
-  await once(server.listen(port, HOST), "listening").catch((thrown) =>
-    Promise.reject(explained(thrown, port)),
+  await once(server.listen(port, host), "listening").catch((thrown) =>
+    Promise.reject(explained(thrown, name, port)),
   );
   server.on("error", ({ message }) => ctx.log.error(message));
   ctx.onClose(() => stop(server));
-  return `http://${HOST}:${(server.address() as AddressInfo).port}`;
+  return `http://${name}:${(server.address() as AddressInfo).port}`;
 }
 
 function exchangeOf(outgoing: ServerResponse): Exchange {
   const over = new AbortController();
   outgoing.once("close", () => over.abort());
+  // A client that has stopped reading would hold its turn, and its session, for ever.
+  outgoing.setTimeout(STALLED_MS, () => outgoing.writableNeedDrain && outgoing.destroy());
   return { signal: over.signal, hangUp: () => outgoing.destroy() };
 }
 
@@ -54,10 +64,10 @@ async function stop(server: Server): Promise<void> {
   clearTimeout(cutOff);
 }
 
-function explained(thrown: unknown, port: number): KernelError {
+function explained(thrown: unknown, host: string, port: number): KernelError {
   const { code, message } = KernelError.from(thrown);
   const problem = { EADDRINUSE: "is in use", EACCES: "is not open to this user" }[code as string];
-  if (!problem) return new KernelError("NETWORK_FAILED", `Cannot listen on ${HOST}:${port}: ${message}`);
+  if (!problem) return new KernelError("NETWORK_FAILED", `Cannot listen on ${host}:${port}: ${message}`);
   const other = port < 1024 || port === 65_535 ? 7878 : port + 1;
   return new KernelError("CONFLICT", `Port ${port} ${problem}`, {
     hint: `Stop the program that holds it, or choose another: kernel config set http.port ${other}`,

@@ -1,4 +1,6 @@
 import { isRecord, isStream, KernelError } from "agent-kernel/sdk";
+import { eventText, withPings } from "./events.ts";
+import type { Operation } from "./operations.ts";
 
 /** The headers that a route may set. None of them stores anything in a browser or speaks for the whole origin. */
 const ALLOWED_HEADER =
@@ -17,7 +19,7 @@ const BODILESS = [204, 205, 304];
 type OnBreak = (error: KernelError) => void;
 
 /** Turns whatever a route returned into a response. `onBreak` is for a stream that fails after it began. */
-export function responseOf(answer: unknown, plugin: string, onBreak: OnBreak): Response {
+export function responseOf(answer: unknown, { plugin, builtin }: Operation, onBreak: OnBreak): Response {
   try {
     const fields = typeof answer === "string" ? { body: answer } : (answer ?? { status: 204 });
     if (!isRecord(fields)) throw new TypeError("it is neither text nor an object");
@@ -26,7 +28,7 @@ export function responseOf(answer: unknown, plugin: string, onBreak: OnBreak): R
       ? { body: null, type: TEXT }
       : contentOf(fields, onBreak);
     const headers = new Headers({ "content-type": type });
-    const allowed = Object.entries(given ?? {}).filter(([name]) => ALLOWED_HEADER.test(name));
+    const allowed = Object.entries(given ?? {}).filter(([name]) => builtin || ALLOWED_HEADER.test(name));
     for (const [name, value] of [...allowed, ...Object.entries(CONFINEMENT)]) {
       // `Headers` lets through control characters that Node then refuses to send.
       if (/[^\t\x20-\x7e\xa0-\xff]/.test(String(value)))
@@ -48,7 +50,10 @@ function contentOf(
   if (json !== undefined) return { body: JSON.stringify(json), type: "application/json" };
   if (typeof body === "string") return { body, type: TEXT };
   if (body instanceof Uint8Array) return { body, type: BYTES };
-  if (isStream(body)) return { body: streamOf(body, onBreak), type: BYTES };
+  if (isStream(body)) {
+    const isEvents = isRecord(headers) && headers["content-type"] === "text/event-stream";
+    return { body: streamOf(isEvents ? withPings(body) : body, onBreak), type: BYTES };
+  }
   if (body === undefined && (status ?? headers) !== undefined && Object.keys(rest).length === 0)
     return { body: "", type: TEXT };
   throw new TypeError("it has no json, and no body of text, bytes or a stream");
@@ -64,7 +69,8 @@ function streamOf(source: AsyncIterable<unknown>, onBreak: OnBreak): ReadableStr
         if (done) controller.close();
         else if (value instanceof Uint8Array) controller.enqueue(value);
         else if (typeof value === "string") controller.enqueue(Buffer.from(value));
-        else throw new TypeError("a chunk is neither text nor bytes");
+        else if (isRecord(value)) controller.enqueue(Buffer.from(eventText(value)));
+        else throw new TypeError("a chunk is not text, bytes or an event");
       } catch (thrown) {
         onBreak(KernelError.from(thrown));
       }

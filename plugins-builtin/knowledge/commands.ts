@@ -26,6 +26,7 @@ export const commands = [
     path: ["knowledge", "add"],
     description: "Index files, folders or URLs. Of those added before, only what has changed",
     example: "kernel knowledge add ./notes https://example.org/manual.pdf",
+    role: "member",
     faces,
     input: {
       type: "object",
@@ -42,6 +43,7 @@ export const commands = [
     path: ["knowledge", "refresh"],
     description: "Index what has changed in all that was added, and make any vectors that are missing",
     example: "kernel knowledge refresh",
+    role: "member",
     faces,
     run: async (_, ctx) => (await indexing()).add(ctx),
     render,
@@ -50,6 +52,8 @@ export const commands = [
     path: ["knowledge", "search"],
     description: "Find passages, and where they are from",
     example: 'kernel knowledge search "when is the boiler serviced?"',
+    role: "member",
+    readOnly: true,
     faces,
     input: {
       type: "object",
@@ -71,6 +75,8 @@ export const commands = [
     path: ["knowledge", "list"],
     description: "List what has been added",
     example: "kernel knowledge list",
+    role: "member",
+    readOnly: true,
     faces,
     run: async (_, ctx) => (await indexing()).list(ctx),
     render: (roots) =>
@@ -85,6 +91,7 @@ export const commands = [
     path: ["knowledge", "remove"],
     description: "Take a file, folder or URL out of the index",
     example: "kernel knowledge remove ./notes",
+    role: "member",
     faces,
     input: {
       type: "object",
@@ -99,6 +106,7 @@ export const commands = [
     path: ["knowledge", "graph"],
     description: "Show the relations around an entity, or remove them",
     example: "kernel knowledge graph Ada --depth 2",
+    role: "member",
     faces,
     input: {
       type: "object",

@@ -8,6 +8,8 @@ const get = defineCommand({
   path: ["config", "get"],
   description: "Show a key of config.yaml, or all of it, with secrets hidden",
   example: "kernel config get agent.model",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: { type: "object", properties: { key: KEY } },
   positionals: ["key"],
   async run({ key }, ctx) {
@@ -25,6 +27,7 @@ const set = defineCommand({
   path: ["config", "set"],
   description: "Change one key of config.yaml, keeping the rest and its comments",
   example: "kernel config set http.port 8080",
+  faces: ["cli", "http"],
   input: {
     type: "object",
     required: ["key", "value"],
@@ -45,6 +48,7 @@ const unset = defineCommand({
   path: ["config", "unset"],
   description: "Remove one key from config.yaml",
   example: "kernel config unset http.port",
+  faces: ["cli", "http"],
   input: { type: "object", required: ["key"], properties: { key: KEY } },
   positionals: ["key"],
   async run({ key }, ctx) {
@@ -61,6 +65,8 @@ const check = defineCommand({
   path: ["config", "check"],
   description: "List what is wrong with the config",
   example: "kernel config check",
+  faces: ["cli", "http"],
+  readOnly: true,
   async run(_, ctx) {
     const problems = await ctx.service("config").problems();
     // A plugin that requires a key is at fault even when the file has no section for it.

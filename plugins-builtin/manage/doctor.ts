@@ -20,6 +20,8 @@ export const doctorCommand = defineCommand({
   path: ["doctor"],
   description: "Check the config, the plugins, the database and the jail, and say how to fix each fault",
   example: "kernel doctor",
+  faces: ["cli", "http"],
+  readOnly: true,
   run: (_, ctx) => verdicts(ctx, false),
   render,
 });
@@ -28,6 +30,8 @@ export const securityAuditCommand = defineCommand({
   path: ["security", "audit"],
   description: "Look for exposed ports, loose file modes, broad grants, trusted plugins and open gateways",
   example: "kernel security audit",
+  faces: ["cli", "http"],
+  readOnly: true,
   run: (_, ctx) => verdicts(ctx, true),
   render,
 });

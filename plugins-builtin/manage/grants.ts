@@ -14,6 +14,7 @@ const grant = defineCommand({
   path: ["plugin", "grant"],
   description: "Give a plugin a capability, whether or not it asks for it",
   example: "kernel plugin grant weather network.fetch:api.example.org",
+  faces: ["cli", "http"],
   input: CAPABILITY_INPUT,
   positionals: ["id", "capability"],
   run: async ({ id, capability }, ctx) => ({
@@ -30,6 +31,7 @@ const revoke = defineCommand({
   path: ["plugin", "revoke"],
   description: "Take a capability from a plugin, at once and in every process",
   example: "kernel plugin revoke weather network.fetch",
+  faces: ["cli", "http"],
   input: CAPABILITY_INPUT,
   positionals: ["id", "capability"],
   run: async ({ id, capability }, ctx) => ({
@@ -63,6 +65,8 @@ const why = defineCommand({
   path: ["why"],
   description: "Explain whether a plugin may do something, and which rule decides",
   example: "kernel why weather network.fetch:api.example.org --role member",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: {
     type: "object",
     required: ["plugin", "capability"],

@@ -2,7 +2,7 @@ import { definePlugin } from "agent-kernel/sdk";
 import { configCommands } from "./config.ts";
 import { checks, doctorCommand, securityAuditCommand } from "./doctor.ts";
 import { grantCommands } from "./grants.ts";
-import { installCommands } from "./install/installing.ts";
+import { installCommands, uploadRoute } from "./install/installing.ts";
 import { updateCommands } from "./install/updating.ts";
 import { journalCommands } from "./journal.ts";
 import { listingCommands } from "./listing.ts";
@@ -30,6 +30,7 @@ export default definePlugin({
       securityAuditCommand,
       traceCommand,
     ],
+    routes: [uploadRoute],
     checks: [...checks, ...securityChecks],
   },
 });

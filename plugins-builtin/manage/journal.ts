@@ -16,6 +16,8 @@ const logs = defineCommand({
   path: ["logs"],
   description: "Show what plugins and the kernel have logged",
   example: "kernel logs --plugin weather --follow",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: {
     type: "object",
     properties: {
@@ -43,6 +45,8 @@ const audit = defineCommand({
   path: ["audit"],
   description: "Show what plugins did and were refused",
   example: "kernel audit --denied",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: {
     type: "object",
     properties: { ...FILTERS, denied: { type: "boolean", description: "Only refusals" } },

@@ -8,6 +8,8 @@ const list = defineCommand({
   path: ["plugin", "list"],
   description: "List the plugins and their states",
   example: "kernel plugin list --json",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: {
     type: "object",
     properties: { available: { type: "boolean", description: "List what the registries have instead" } },
@@ -52,6 +54,8 @@ const info = defineCommand({
   description:
     "Show what a plugin offers, what it may do, and why it does not run, or what a registry says of it",
   example: "kernel plugin info weather",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: { type: "object", required: ["id"], properties: { id: PLUGIN_ID } },
   positionals: ["id"],
   run: ({ id }, ctx) =>

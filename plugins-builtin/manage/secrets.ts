@@ -11,6 +11,8 @@ const list = defineCommand({
   path: ["secret", "list"],
   description: "List the stored secrets, without their values",
   example: "kernel secret list",
+  faces: ["cli", "http"],
+  readOnly: true,
   run: (_, ctx) => ctx.service("secrets").list(),
   render: (secrets) =>
     table(
@@ -24,6 +26,7 @@ const set = defineCommand({
   path: ["secret", "set"],
   description: "Store a secret, read from standard input or a hidden prompt",
   example: "kernel secret set weather/api-key --host api.example.org",
+  faces: ["cli", "http"],
   input: {
     type: "object",
     required: ["name"],
@@ -57,6 +60,7 @@ const remove = defineCommand({
   path: ["secret", "delete"],
   description: "Delete a stored secret",
   example: "kernel secret delete weather/api-key",
+  faces: ["cli", "http"],
   input: { type: "object", required: ["name"], properties: { name: NAME } },
   positionals: ["name"],
   async run({ name }, ctx) {

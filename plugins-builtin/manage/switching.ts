@@ -8,6 +8,7 @@ const enable = defineCommand({
   path: ["plugin", "enable"],
   description: "Switch a plugin on, and consent to what it wants",
   example: "kernel plugin enable weather",
+  faces: ["cli", "http"],
   input: { type: "object", required: ["id"], properties: { id: PLUGIN_ID, ...CONSENT_FLAGS } },
   positionals: ["id"],
   async run({ id, ...flags }, ctx) {
@@ -25,6 +26,7 @@ const disable = defineCommand({
   path: ["plugin", "disable"],
   description: "Switch a plugin off, keeping its grants and data",
   example: "kernel plugin disable weather",
+  faces: ["cli", "http"],
   input: { type: "object", required: ["id"], properties: { id: PLUGIN_ID } },
   positionals: ["id"],
   async run({ id }, ctx) {

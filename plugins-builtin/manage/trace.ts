@@ -27,6 +27,8 @@ export const traceCommand = defineCommand({
   path: ["trace"],
   description: "Show what a turn really did: model calls, tools, files, hosts, decisions, time and cost",
   example: "kernel trace --session notes",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: {
     type: "object",
     properties: {

@@ -54,6 +54,8 @@ export const commands = [
     path: ["memory", "list"],
     description: "List what the agent remembers, with who said it, where and when",
     example: "kernel memory list",
+    role: "member",
+    readOnly: true,
     faces,
     input: {
       type: "object",
@@ -73,6 +75,8 @@ export const commands = [
     path: ["memory", "search"],
     description: "Search the memory, its archive too",
     example: "kernel memory search birthday",
+    role: "member",
+    readOnly: true,
     faces,
     input: {
       type: "object",
@@ -90,6 +94,7 @@ export const commands = [
     path: ["memory", "add"],
     description: "Tell the memory something yourself",
     example: 'kernel memory add "I am allergic to walnuts" --kind profile',
+    role: "member",
     faces,
     input: {
       type: "object",
@@ -111,6 +116,7 @@ export const commands = [
     path: ["memory", "edit"],
     description: "Correct a fact. With no arguments, say where the files are, to edit them as you like",
     example: 'kernel memory edit 5d41402a "I am allergic to hazelnuts"',
+    role: "member",
     faces,
     input: {
       type: "object",
@@ -139,6 +145,7 @@ export const commands = [
     path: ["memory", "forget"],
     description: "Take a fact out of the memory's files and index",
     example: 'kernel memory forget "door code"',
+    role: "member",
     faces,
     input: {
       type: "object",
@@ -171,6 +178,7 @@ export const commands = [
     path: ["memory", "review"],
     description: "List the facts that were saved after reading text from outside, and wait for you",
     example: "kernel memory review",
+    readOnly: true,
     faces,
     run: async (_, ctx) =>
       (await (await import("./review.ts")).waiting(ctx)).map((fact) => ({

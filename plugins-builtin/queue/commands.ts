@@ -14,6 +14,8 @@ export const commands = [
     path: ["queue", "list"],
     description: "List the jobs that are waiting or running, and the dead letters",
     example: "kernel queue list --state dead",
+    faces: ["cli", "http"],
+    readOnly: true,
     input: {
       type: "object",
       properties: { state: { enum: ["waiting", "running", "dead"], description: "Only these" } },
@@ -47,6 +49,7 @@ export const commands = [
     path: ["queue", "retry"],
     description: "Make a job due now, with all its tries",
     example: "kernel queue retry 7",
+    faces: ["cli", "http"],
     ...byId,
     run: ({ id }, ctx) =>
       ctx
@@ -58,6 +61,7 @@ export const commands = [
     path: ["queue", "cancel"],
     description: "Remove a job, and stop it if it is running",
     example: "kernel queue cancel 7",
+    faces: ["cli", "http"],
     ...byId,
     run: ({ id }, ctx) =>
       ctx

@@ -1,11 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Context, defineCommand, formatLogEntry, KernelError, type LogEntry } from "agent-kernel/sdk";
 import { type Started, welcome } from "./welcome.ts";
+
+const POLL_MS = 100;
 
 export const serveCommand = defineCommand({
   path: ["serve"],
   description: "Keep running: serve the HTTP API, and take up plugins and config as they change",
   example: "kernel serve",
   run: (_, ctx) => serve(ctx),
+  windDown: (_, ctx) => drain(ctx),
   // Naming the exit code here makes the interrupt that ends it a success.
   render: (event) => ("served" in event ? { ...welcome(event), exitCode: 0 } : formatLogEntry(event)),
 });
@@ -26,6 +30,15 @@ async function* serve(ctx: Context): AsyncIterable<Started | LogEntry> {
   );
   yield { ...about, served: [...served, ...stalled] };
   yield* log;
+}
+
+/** Gives work that is under way some time to end. A turn that is then cancelled keeps what it has produced. */
+async function drain({ config, hooks, log }: Context): Promise<void> {
+  const seconds = config.get<number>("drainSeconds");
+  const end = Date.now() + seconds * 1000;
+  const isBusy = async (): Promise<boolean> => (await hooks.fire("serve.closing", { busy: 0 })).busy > 0;
+  if (await isBusy()) log.info(`Stopping, once what is under way is done, or in ${seconds} s`);
+  while (Date.now() < end && (await isBusy())) await sleep(POLL_MS);
 }
 
 /** The lease is held until the kernel closes. With `db` disabled, only a busy port stops a second server. */

@@ -1,4 +1,5 @@
 import { definePlugin } from "agent-kernel/sdk";
 import { serveCommand } from "./command.ts";
+import { serviceCommands } from "./service/commands.ts";
 
-export default definePlugin({ contributes: { commands: [serveCommand] } });
+export default definePlugin({ contributes: { commands: [serveCommand, ...serviceCommands] } });

@@ -20,6 +20,8 @@ export const commands = [
     path: ["session", "list"],
     description: "List your sessions, the last used first",
     example: "kernel session list --json",
+    role: "visitor",
+    readOnly: true,
     faces,
     input: {
       type: "object",
@@ -39,6 +41,8 @@ export const commands = [
     path: ["session", "show"],
     description: "Show a session's last messages, by default of the one used last",
     example: "kernel session show notes --around 12",
+    role: "visitor",
+    readOnly: true,
     faces,
     input: {
       type: "object",
@@ -57,6 +61,8 @@ export const commands = [
     path: ["session", "search"],
     description: "Search what was said in your sessions",
     example: 'kernel session search "door code" --role user --since 30d',
+    role: "visitor",
+    readOnly: true,
     faces,
     input: {
       type: "object",
@@ -79,6 +85,7 @@ export const commands = [
     path: ["session", "rename"],
     description: "Give a session another name or title",
     example: 'kernel session rename 3f2a9c1e trip --title "Lisbon in May"',
+    role: "visitor",
     faces,
     input: {
       type: "object",
@@ -97,6 +104,7 @@ export const commands = [
     path: ["session", "fork"],
     description: "Copy a session, to go on from there in another way",
     example: "kernel session fork trip by-train --before 6",
+    role: "member",
     faces,
     input: {
       type: "object",
@@ -115,6 +123,8 @@ export const commands = [
     path: ["session", "tree"],
     description: "Show a session's forks and sub-agents, and what it came from",
     example: "kernel session tree trip",
+    role: "member",
+    readOnly: true,
     faces,
     input: { type: "object", properties: { name } },
     positionals: ["name"],
@@ -131,6 +141,8 @@ export const commands = [
     path: ["session", "export"],
     description: "Print a whole session, with secrets masked",
     example: "kernel session export trip --format sharegpt > trip.json",
+    role: "visitor",
+    readOnly: true,
     faces,
     input: {
       type: "object",
@@ -150,6 +162,7 @@ export const commands = [
     path: ["session", "delete"],
     description: "Delete a session for good, with those of its sub-agents",
     example: "kernel session delete trip",
+    role: "visitor",
     faces,
     input: { type: "object", required: ["name"], properties: { name } },
     positionals: ["name"],

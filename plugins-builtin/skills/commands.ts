@@ -5,6 +5,8 @@ const list = defineCommand({
   path: ["skill", "list"],
   description: "List the skills, and say why any cannot be used",
   example: "kernel skill list --json",
+  faces: ["cli", "http"],
+  readOnly: true,
   run: async (_, ctx: Context<State>) => (await import("./listing.ts")).listSkills(ctx),
   render: async (skills) => (await import("./listing.ts")).renderList(skills),
 });
@@ -19,6 +21,8 @@ const show = defineCommand({
   path: ["skill", "show"],
   description: "Show a skill as the model gets it",
   example: "kernel skill show trip",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: NAMED,
   positionals: ["name"],
   run: async ({ name }, ctx: Context<State>) => (await import("./listing.ts")).showSkill(ctx, name),
@@ -29,6 +33,7 @@ const install = defineCommand({
   path: ["skill", "install"],
   description: "Copy skills into the home, after a scan of their text",
   example: "kernel skill install ./trip",
+  faces: ["cli", "http"],
   input: {
     type: "object",
     required: ["source"],
@@ -47,6 +52,7 @@ const remove = defineCommand({
   path: ["skill", "remove"],
   description: "Take one of your own skills out of use",
   example: "kernel skill remove trip",
+  faces: ["cli", "http"],
   input: NAMED,
   positionals: ["name"],
   run: async ({ name }, ctx: Context<State>) => (await import("./installing.ts")).removeSkill(ctx, name),

@@ -13,6 +13,7 @@ export const commands = [
     path: ["team", "list"],
     description: "List the teams in the config",
     example: "kernel team list",
+    readOnly: true,
     faces,
     run: (_, ctx) =>
       Object.entries(ctx.config.get<Record<string, Team>>("defined")).map(([name, team]) => ({
@@ -80,6 +81,7 @@ export const commands = [
     path: ["group", "show"],
     description: "Show what has last been said in a group",
     example: "kernel group show standup",
+    readOnly: true,
     faces,
     input: {
       type: "object",

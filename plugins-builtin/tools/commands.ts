@@ -4,6 +4,9 @@ export const listCommand = defineCommand({
   path: ["tool", "list"],
   description: "List the tools that the agent can call",
   example: "kernel tool list --json",
+  faces: ["cli", "http"],
+  role: "visitor",
+  readOnly: true,
   run: (_, ctx) => ctx.service("tools").list(),
   render: (tools) => formatTable(tools.map(({ name, description }) => [name, summaryOf(description)])),
 });

@@ -1,4 +1,4 @@
-import type { ErrorData } from "../core/index.ts";
+import type { ErrorData, JsonSchema } from "../core/index.ts";
 import type {
   AssistantMessage,
   FinishReason,
@@ -45,6 +45,14 @@ export interface TurnRequest extends SessionSettings {
   channel?: string;
   /** The only tools that it may have. A `*` at the end stands for any ending. */
   tools?: string[];
+  /** Added to the system prompt, in this turn only. */
+  instructions?: string;
+  /** Asks for an answer that is JSON of this shape. */
+  schema?: JsonSchema;
+  /** Tools that you run yourself. The turn ends when the model calls one. They hide the agent's of the same name. */
+  callerTools?: ModelRequest["tools"];
+  /** What came of the `calls` of the session's last turn. With these, the prompt is ignored. */
+  results?: ToolMessage[];
   /** Ends the model's reply and the tools at once. What was produced is kept. */
   signal?: AbortSignal;
 }
@@ -123,7 +131,9 @@ export interface TurnOutcome {
   /** How many times the model was called. */
   steps: number;
   usage: Usage;
-  stopped: "done" | "step-limit" | "output-limit" | "refusal" | "halted";
+  stopped: "done" | "step-limit" | "output-limit" | "refusal" | "halted" | "caller-tools";
+  /** The calls to `callerTools` that it has stopped for. */
+  calls?: ToolCall[];
   /** Where what the session has read came from, such as `untrusted`. Whoever passes its text on passes these on. */
   labels?: string[];
   /** Why a plugin has halted it. */

@@ -25,6 +25,7 @@ export interface Agent {
 
 /** The agents in the home. `main` is always there. */
 export interface AgentsService {
+  ids(): Promise<string[]>;
   /** Throws if there is none with this id, or its folder has a fault. */
   get(id: string): Promise<Agent>;
   /** The id of the agent that the owner's rules give a new conversation to. */

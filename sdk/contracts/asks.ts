@@ -21,6 +21,8 @@ export interface Ask extends Question {
   /** The plugin that asks. Show it: the title is in that plugin's words. */
   plugin: string;
   expiresAt: number;
+  /** That of the origin that asks. */
+  trace?: string;
 }
 
 /** The answer, or why there is none. */
@@ -35,8 +37,8 @@ export type AskEvent = { type: "asked"; ask: Ask } | { type: "settled"; id: stri
 export interface AsksService {
   /** Deadlines pause while it waits. With no interface watching, it returns at once. */
   ask(question: Question): Promise<AskOutcome>;
-  /** For interfaces, acting as the owner: the open questions, then each change. */
-  watch(): Promise<AsyncIterable<AskEvent>>;
+  /** For interfaces, acting as the owner: the open questions, then each change. With `trace`, only of that work. */
+  watch(only?: { trace?: string }): Promise<AsyncIterable<AskEvent>>;
   /** For interfaces, acting as the owner. `null` dismisses. Gives false if another answer came first. */
   answer(id: string, answer: string | boolean | null): Promise<boolean>;
 }

@@ -1,4 +1,4 @@
-import type { Awaitable, Context, FromSchema, JsonSchema, LogEntry } from "../core/index.ts";
+import type { Awaitable, Context, FromSchema, JsonSchema, LogEntry, Role } from "../core/index.ts";
 
 declare module "../core/wiring.ts" {
   interface Points {
@@ -37,8 +37,14 @@ export interface Command<Input = unknown, Output = unknown, State = unknown> {
   stdin?: string;
   /** `cli` alone by default. */
   faces?: readonly Face[];
+  /** The least role that may run it: `owner` by default. The policy still judges what it does. */
+  role?: Role;
+  /** It changes nothing, so its HTTP face takes `GET` as well as `POST`. */
+  readOnly?: boolean;
   /** Returns data, or a stream of data. `--json` prints it as it is. */
   run(input: Input, ctx: Context<State>): Awaitable<Output>;
+  /** In a terminal, runs on SIGTERM, and `run` is cancelled only when this has returned. */
+  windDown?(input: Input, ctx: Context<State>): Awaitable<unknown>;
   /** Turns the result, or each item of a stream, into text. By default text stays and the rest is JSON. */
   render?(item: CommandItem<Output>, ctx: Context<State>): Awaitable<string | Rendering>;
 }

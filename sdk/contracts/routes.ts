@@ -1,13 +1,16 @@
-import type { Awaitable, Context, Json } from "../core/index.ts";
+import type { Awaitable, Context, FromSchema, Json, JsonSchema, Role } from "../core/index.ts";
 
 declare module "../core/wiring.ts" {
   interface Points {
     routes: Route;
   }
+  interface Hooks {
+    "serve.closing": { payload: { busy: number }; result: { busy: number } };
+  }
 }
 
 /** A request that has passed the token check. The token and cookies are not in it. */
-export interface RouteRequest {
+export interface RouteRequest<Input = unknown> {
   method: string;
   /** The path below the plugin's prefix. */
   path: string;
@@ -16,6 +19,16 @@ export interface RouteRequest {
   query: Record<string, string>;
   headers: Record<string, string>;
   body: Buffer;
+  /** If the route has an `input`: the body's JSON, or for `GET` the query, once it fits that. */
+  input?: Input;
+}
+
+/** An item of a stream that is sent as a server-sent event. */
+export interface ServerEvent {
+  /** What a client that comes back sends as `Last-Event-ID`. */
+  id?: string;
+  event?: string;
+  data: string;
 }
 
 /** A route's answer. Give `json` or `body`. */
@@ -24,20 +37,48 @@ export interface RouteResponse {
   status?: number;
   headers?: Record<string, string>;
   json?: Json;
-  body?: string | Uint8Array | AsyncIterable<string | Uint8Array>;
+  body?: string | Uint8Array | AsyncIterable<string | Uint8Array | ServerEvent>;
 }
 
-/** An HTTP endpoint under `/api/plugins/<plugin id>`. Having one takes `contribute:routes`. */
+/** An HTTP endpoint under `/api/plugins/<plugin id>`. Having one takes `contribute:routes`. A built-in's has no prefix. */
 export interface Route<State = unknown> {
+  /** Needed only to tell apart two routes with one path. */
+  name?: string;
   /** Such as `/notes/:id`. In `routes/`, `/` and the file's name by default. */
   path?: string;
   /** Every method by default. */
   methods?: readonly string[];
+  /** For the OpenAPI document. */
+  description?: string;
+  /** The least role of a token that may call it: `owner` by default. The policy still judges what it does. */
+  role?: Role;
+  /** An object schema. */
+  input?: JsonSchema;
+  /** The largest body: 4 by default. Only a built-in can change that. */
+  maxMegabytes?: number;
   /** A plain string is sent as text. */
   handle(request: RouteRequest, ctx: Context<State>): Awaitable<RouteResponse | string>;
 }
 
-/** Gives a route its types. */
-export function defineRoute<State = unknown>(route: Route<State>): Route<State> {
-  return route;
+/** Gives a route its types: the request's `input` is inferred from the route's. */
+export function defineRoute<State = unknown, const Schema extends JsonSchema = { type: "object" }>(
+  route: Omit<Route<State>, "input" | "handle"> & {
+    input?: Schema;
+    handle(
+      request: Required<RouteRequest<FromSchema<Schema>>>,
+      ctx: Context<State>,
+    ): Awaitable<RouteResponse | string>;
+  },
+): Route<State> {
+  return route as Route<State>;
+}
+
+/** A route's answer that is a stream of server-sent events. It is pulled only as fast as the client reads. */
+export function eventStream(body: AsyncIterable<ServerEvent>): RouteResponse {
+  const headers = {
+    "content-type": "text/event-stream",
+    "cache-control": "no-store",
+    "x-accel-buffering": "no",
+  };
+  return { headers, body };
 }

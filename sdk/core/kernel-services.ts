@@ -226,6 +226,8 @@ export interface AuditService {
   logs(query?: JournalQuery & { level?: LogLevel }): Promise<LogEntry[]>;
   /** Log lines from now on, from every process that shares the home. */
   follow(query?: { plugin?: string; level?: LogLevel }): Promise<AsyncIterable<LogEntry>>;
+  /** The same for what built-ins report. */
+  followEvents(): Promise<AsyncIterable<AuditEntry>>;
   /** The same for refusals. */
   followRefusals(): Promise<AsyncIterable<AuditEntry>>;
 }

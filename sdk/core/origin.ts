@@ -53,3 +53,9 @@ export function isUsersAlone(origin: Origin): boolean {
 export function isOwnerInPerson({ principals, labels }: Origin): boolean {
   return labels.length === 0 && principals.length > 0 && principals.every(({ kind }) => kind === "owner");
 }
+
+/** Whether everyone behind a call, plugins aside, has this role or a higher one. */
+export function isAtLeast({ principals }: Origin, role: Role): boolean {
+  const rank = (each: Role): number => ["visitor", "member", "owner"].indexOf(each);
+  return principals.every((each) => !("role" in each) || rank(each.role) >= rank(role));
+}

@@ -6,6 +6,8 @@ import { fileURLToPath } from "node:url";
 
 const DEADLINE_MS = 15 * 60_000;
 
+export const BIN = fileURLToPath(new URL("dist/bin.js", import.meta.resolve("agent-kernel/package.json")));
+
 export interface Finished {
   ms: number;
   /** The peak resident memory of the process with its threads, and without its children. */
@@ -42,6 +44,5 @@ export async function timeNode(args: string[], cwd: string, env: NodeJS.ProcessE
 }
 
 export function timeKernel(args: string[], cwd: string, home: string): Promise<Finished> {
-  const bin = fileURLToPath(new URL("dist/bin.js", import.meta.resolve("agent-kernel/package.json")));
-  return timeNode([bin, ...args], cwd, { KERNEL_HOME: home });
+  return timeNode([BIN, ...args], cwd, { KERNEL_HOME: home });
 }

@@ -7,7 +7,7 @@ import { cleanEnvironment } from "./child.ts";
 import { installationFor, installNode } from "./nodes.ts";
 import { readOptions } from "./options.ts";
 
-const PROGRAMS = ["suite", "bare-run", "bare-index", "bare-extism", "peak-memory"];
+const PROGRAMS = ["suite", "bare-run", "bare-index", "bare-extism", "bare-proxy", "peak-memory"];
 
 const { nodes, ...settings } = readOptions(process.argv.slice(2));
 if (nodes.length === 0)

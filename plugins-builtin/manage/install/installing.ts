@@ -1,4 +1,4 @@
-import { type Context, defineCommand, KernelError, type Package } from "agent-kernel/sdk";
+import { type Context, defineCommand, defineRoute, KernelError, type Package } from "agent-kernel/sdk";
 import { commandLine, PLUGIN_ID, versionsOf } from "../wording.ts";
 import { agreeTo, CONSENT_FLAGS, type ConsentFlags, YES } from "./consent.ts";
 import { conclude, type Outcome, report } from "./outcome.ts";
@@ -8,6 +8,7 @@ const install = defineCommand({
   path: ["plugin", "install"],
   description: "Install a plugin from a registry, a folder, a file, a URL, git or npm",
   example: "kernel plugin install ./weather",
+  faces: ["cli", "http"],
   input: {
     type: "object",
     required: ["source"],
@@ -35,6 +36,7 @@ const rollback = defineCommand({
   path: ["plugin", "rollback"],
   description: "Go back to the version that the installed one replaced",
   example: "kernel plugin rollback weather",
+  faces: ["cli", "http"],
   input: { type: "object", required: ["id"], properties: { id: PLUGIN_ID, yes: YES } },
   positionals: ["id"],
   async run({ id, yes }, ctx) {
@@ -48,6 +50,7 @@ const uninstall = defineCommand({
   path: ["plugin", "uninstall"],
   description: "Remove a plugin and its grants",
   example: "kernel plugin uninstall weather --purge",
+  faces: ["cli", "http"],
   input: {
     type: "object",
     required: ["id"],
@@ -64,6 +67,26 @@ const uninstall = defineCommand({
     out: `✓ Uninstalled ${id}${purged ? ", with its data and secrets" : ". Any data and secrets of its own are kept."}\n`,
     err: waiting.map((other) => `! ${other} needs it, and waits until it is back\n`).join(""),
   }),
+});
+
+/** An upload waits for `plugin enable`, whose reply shows what it wants, unless the query has `yes=true`. */
+export const uploadRoute = defineRoute({
+  path: "/api/v1/plugin/upload",
+  methods: ["POST"],
+  description:
+    "Install the plugin whose zip or tarball is the body. The query has its file's name, and may have yes=true",
+  maxMegabytes: 64,
+  async handle({ query: { name = "", yes }, body }, ctx) {
+    if (!/^[^/\\]{1,200}\.\w+$/.test(name))
+      throw new KernelError("INVALID_INPUT", "Give the file's name, as in ?name=weather.zip");
+    const contents = await ctx.service("plugins").unpack({ path: name, content: body });
+    const uploaded = { ...contents, source: `upload:${contents.name}` };
+    const outcome = await follow(ctx, await planFor(ctx, uploaded), { yes: yes === "true" }, [
+      "install",
+      name,
+    ]);
+    return { json: outcome as never };
+  },
 });
 
 export const installCommands = [install, rollback, uninstall];

@@ -40,6 +40,7 @@ const update = defineCommand({
   path: ["plugin", "update"],
   description: "Fetch plugins again from where they came, within the range that was asked for",
   example: "kernel plugin update weather",
+  faces: ["cli", "http"],
   input: { type: "object", properties: { ids: IDS, yes: YES } },
   positionals: ["ids"],
   async *run({ ids, yes }, ctx): AsyncIterable<Outcome | Failed | { id: string; isCurrent: true } | string> {
@@ -70,6 +71,8 @@ const outdated = defineCommand({
   path: ["plugin", "outdated"],
   description: "List the plugins whose source has something newer, or whose version has been withdrawn",
   example: "kernel plugin outdated",
+  faces: ["cli", "http"],
+  readOnly: true,
   async run(_, ctx) {
     const found: (Outdated | Failed | undefined)[] = [];
     for (const plugin of await installedAmong(ctx))

@@ -29,7 +29,8 @@ function check(name: string, inOrder: string, find: (ctx: Context) => Promise<Fa
 
 export const securityChecks: Check[] = [
   check("ports", "no plugin may listen beyond this machine", async (ctx) =>
-    (await enabled(ctx)).flatMap(exposed),
+    // The plugin http has a check of its own, as its config says where it listens.
+    (await enabled(ctx)).filter(({ id }) => id !== "http").flatMap(exposed),
   ),
   { name: "modes", isSecurity: true, run: async (_, ctx) => (await import("./modes.ts")).checkModes(ctx) },
   check("grants", "none is broad", async (ctx) => (await installed(ctx)).flatMap(broad)),

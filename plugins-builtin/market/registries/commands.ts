@@ -12,6 +12,8 @@ const search = defineCommand({
   path: ["plugin", "search"],
   description: "Find plugins in the registries",
   example: "kernel plugin search journal",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: {
     type: "object",
     properties: {

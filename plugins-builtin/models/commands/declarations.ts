@@ -30,6 +30,8 @@ const list = defineCommand({
   path: ["model", "list"],
   description: "Ask your providers which models they have",
   example: "kernel model list ollama",
+  faces: ["cli", "http"],
+  readOnly: true,
   input: {
     type: "object",
     properties: { provider: { ...NAME, description: "By default all that are configured or have a key" } },
@@ -43,6 +45,7 @@ const use = defineCommand({
   path: ["model", "use"],
   description: "Make a model the one for conversations, or for another role",
   example: "kernel model use ollama/qwen3:4b --role light",
+  faces: ["cli", "http"],
   input: {
     type: "object",
     required: ["model"],
@@ -61,6 +64,7 @@ const test = defineCommand({
   path: ["model", "test"],
   description: "Check that a model can serve the agent: a reply, streaming, a tool call and its result",
   example: "kernel model test ollama/qwen3:4b",
+  faces: ["cli", "http"],
   input: {
     type: "object",
     properties: { model: { ...NAME, description: "As provider/model, or a role. By default the agent's" } },

@@ -45,6 +45,9 @@ export const CONVENTIONS: Record<string, Convention> = {
       positionals: true,
       stdin: true,
       faces: true,
+      role: true,
+      readOnly: true,
+      windDown: true,
       run: true,
       render: true,
     } satisfies Fields<Command>,
@@ -52,7 +55,16 @@ export const CONVENTIONS: Record<string, Convention> = {
   },
   routes: {
     method: "handle",
-    fields: { path: true, methods: true, handle: true } satisfies Fields<Route>,
+    fields: {
+      name: true,
+      path: true,
+      methods: true,
+      description: true,
+      role: true,
+      input: true,
+      maxMegabytes: true,
+      handle: true,
+    } satisfies Fields<Route>,
     defaults: (stem) => ({ path: `/${wordFrom(stem)}` }),
   },
 };

@@ -53,6 +53,8 @@ export const learningCommands = [
     path: ["skill", "drafts"],
     description: "Show the skills that the agent has drafted, which wait for you",
     example: "kernel skill drafts",
+    faces: ["cli", "http"],
+    readOnly: true,
     input: { type: "object", properties: { name } },
     positionals: ["name"],
     run: async ({ name }, ctx: Call) => (await drafts()).drafts(ctx, name),
@@ -77,6 +79,7 @@ export const learningCommands = [
     path: ["skill", "approve"],
     description: "Make a draft one of your skills",
     example: "kernel skill approve deploy-site",
+    faces: ["cli", "http"],
     input: {
       type: "object",
       required: ["name"],
@@ -91,6 +94,7 @@ export const learningCommands = [
     path: ["skill", "reject"],
     description: "Delete a draft",
     example: "kernel skill reject deploy-site",
+    faces: ["cli", "http"],
     input: { type: "object", required: ["name"], properties: { name } },
     positionals: ["name"],
     run: async ({ name }, ctx: Call) => (await drafts()).reject(ctx, name),
@@ -101,6 +105,8 @@ export const learningCommands = [
     description:
       "Propose merging skills that are alike, and removing those that go unused. It changes nothing",
     example: "kernel skill review",
+    faces: ["cli", "http"],
+    readOnly: true,
     run: async (_, ctx: Call) => (await import("./upkeep.ts")).proposals(ctx),
     render: (proposals) =>
       proposals

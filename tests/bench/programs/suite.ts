@@ -9,6 +9,7 @@ import { history } from "../scenarios/history.ts";
 import { manyPlugins } from "../scenarios/many-plugins.ts";
 import { reload } from "../scenarios/reload.ts";
 import { roundTrip } from "../scenarios/round-trip.ts";
+import { serving } from "../scenarios/serving.ts";
 import { wasmCall } from "../scenarios/wasm-call.ts";
 
 const SCENARIOS: Record<ScenarioName, Scenario> = {
@@ -18,6 +19,7 @@ const SCENARIOS: Record<ScenarioName, Scenario> = {
   reload,
   plugins: manyPlugins,
   history,
+  serve: serving,
 };
 
 const settings: Settings = JSON.parse(process.argv[2] as string);

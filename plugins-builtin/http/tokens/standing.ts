@@ -1,15 +1,21 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { type Check, type Context, defineCommand, KernelError } from "agent-kernel/sdk";
 
-const MIN_SAFE_LENGTH = 16;
+import { isLoopback, type Settings } from "../settings.ts";
+
+export const MIN_SAFE_LENGTH = 16;
 
 export const tokenCheck: Check = {
   name: "http",
   isSecurity: true,
   run(_, ctx) {
-    const { port, token } = ctx.config.getAll<{ port: number; token: string }>();
+    const { host, port, token } = ctx.config.getAll<Settings>();
+    if (!isLoopback(host)) {
+      const message = `serve listens on ${host}:${port}, where other machines can reach it, and has no TLS of its own`;
+      return [{ message, fix: "Put a proxy with TLS before it, and: kernel config unset http.host" }];
+    }
     if (token === "" || token.length >= MIN_SAFE_LENGTH)
-      return `serve listens on 127.0.0.1:${port} only, behind a token`;
+      return `serve listens on ${host}:${port} only, behind a token`;
     const message = `http.token has ${token.length} characters, and any program on this machine can try to guess it`;
     return [{ message, fix: "To have a random one made: kernel config unset http.token" }];
   },
@@ -31,11 +37,4 @@ export async function tokenOf(ctx: Context): Promise<string> {
     await ctx.service("secrets").set("http/token", randomBytes(24).toString("base64url"));
     return ctx.secrets.read("token");
   });
-}
-
-/** Compares digests, so that the time taken shows neither the token's text nor its length. */
-export async function bearsToken(ctx: Context, authorization = ""): Promise<boolean> {
-  const given = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return given !== undefined && timingSafeEqual(digest(given), digest(await tokenOf(ctx)));
 }

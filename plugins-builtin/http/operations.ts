@@ -1,0 +1,82 @@
+import {
+  type Context,
+  eventStream,
+  isStream,
+  type JsonSchema,
+  KernelError,
+  type Listed,
+  type Role,
+  type RouteRequest,
+  type RouteResponse,
+  type ServerEvent,
+} from "agent-kernel/sdk";
+import { bySpecificity } from "./paths.ts";
+
+/** Something that the API offers: a route, or the HTTP face of a command. */
+export interface Operation {
+  plugin: string;
+  builtin: boolean;
+  path: string;
+  /** Every method, if there are none. */
+  methods?: string[];
+  role: Role;
+  description?: string;
+  input?: JsonSchema;
+  maxMegabytes?: number;
+  run(ctx: Context, request: RouteRequest): Promise<unknown>;
+}
+
+type Lists = [routes: readonly Listed<"routes">[], commands: readonly Listed<"commands">[]];
+
+const tables = new WeakMap<Lists[0], { commands: Lists[1]; operations: Operation[] }>();
+
+/** Those of the plugins as they are now, the most specific path first. */
+export async function operationsOf({ contributions }: Context): Promise<Operation[]> {
+  const routes = await contributions.list("routes");
+  // The point goes with the plugin cli, which an embedder may have left out.
+  const commands = await contributions.list("commands").catch(() => []);
+  const known = tables.get(routes);
+  if (known?.commands === commands) return known.operations;
+  const operations = [
+    ...routes.map(ofRoute),
+    ...commands.filter(({ data }) => data.faces?.includes("http")).map(ofCommand),
+  ].sort((a, b) => bySpecificity(a.path, b.path));
+  tables.set(routes, { commands, operations });
+  return operations;
+}
+
+function ofRoute({ plugin, builtin, fullName, data }: Listed<"routes">): Operation {
+  const { path = "/", methods, role = "owner", description, input, maxMegabytes } = data;
+  return {
+    ...{ plugin, builtin, role, description, input, maxMegabytes: builtin ? maxMegabytes : undefined },
+    path: builtin ? path : `/api/plugins/${plugin}${path}`,
+    methods: methods?.map((method) => method.toUpperCase()),
+    run: (ctx, request) => ctx.contributions.invoke("routes", fullName, "handle", request),
+  };
+}
+
+function ofCommand({ plugin, builtin, fullName, data }: Listed<"commands">): Operation {
+  const { role = "owner", description, input = { type: "object" }, readOnly } = data;
+  const words = fullName.split(" ");
+  return {
+    ...{ plugin, builtin, role, description, input },
+    path: (builtin ? ["/api/v1", ...words] : ["/api/plugins", plugin, "commands", ...words.slice(1)]).join(
+      "/",
+    ),
+    methods: readOnly ? ["GET", "POST"] : ["POST"],
+    async run(ctx, request): Promise<RouteResponse> {
+      const result = await ctx.contributions.invoke<never>("commands", fullName, "run", request.input);
+      return isStream(result) ? eventStream(eventsOf(result)) : { json: result ?? null };
+    },
+  };
+}
+
+/** The last event says how it ended, so that a stream that was cut is not taken for a whole one. */
+async function* eventsOf(items: AsyncIterable<unknown>): AsyncIterable<ServerEvent> {
+  try {
+    for await (const data of items) yield { data: JSON.stringify(data ?? null) };
+    yield { event: "end", data: "{}" };
+  } catch (thrown) {
+    yield { event: "error", data: JSON.stringify({ error: KernelError.from(thrown) }) };
+  }
+}

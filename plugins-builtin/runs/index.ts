@@ -1,0 +1,5 @@
+import { definePlugin } from "agent-kernel/sdk";
+import { routes } from "./routes.ts";
+import { Runs } from "./runs.ts";
+
+export default definePlugin({ activate: (ctx) => new Runs(ctx), contributes: { routes } });

@@ -1,0 +1,117 @@
+import {
+  type Context,
+  defineRoute,
+  eventStream,
+  isAtLeast,
+  KernelError,
+  type RouteResponse,
+} from "agent-kernel/sdk";
+import type { Run, Runs } from "./runs.ts";
+
+type Call = Context<Runs>;
+
+const text = { type: "string" } as const;
+const role = "visitor";
+
+const start = defineRoute({
+  name: "start a run",
+  path: "/api/v1/runs",
+  methods: ["POST"],
+  description: "Start a turn. It goes on if you leave",
+  role,
+  maxMegabytes: 32,
+  input: {
+    type: "object",
+    required: ["prompt"],
+    additionalProperties: false,
+    properties: {
+      prompt: text,
+      images: {
+        type: "array",
+        items: { type: "object", required: ["mimeType", "data"], properties: { mimeType: text, data: text } },
+      },
+      session: { ...text, description: "The session to go on with or to start" },
+      agent: { ...text, description: "Who answers, in a new session. Not for visitors" },
+      model: { ...text, description: "Not for visitors" },
+      reasoningEffort: { enum: ["none", "low", "medium", "high"] },
+      temperature: { type: "number" },
+      maxOutputTokens: { type: "integer" },
+      tools: { type: "array", items: text, description: "The only tools that it may have" },
+      wait: { type: "boolean", description: "Reply only when it is over" },
+      unattended: { type: "boolean", description: "Do not hold its questions open for your answer" },
+    },
+  },
+  async handle({ input: { wait, unattended, images, ...turn } }, ctx: Call) {
+    if ((turn.agent ?? turn.model) && !isAtLeast(ctx.origin, "member"))
+      throw new KernelError("CAPABILITY_DENIED", "A visitor may choose neither the agent nor the model");
+    const request = {
+      ...turn,
+      channel: "http",
+      images: images?.map((image) => ({ ...image, type: "image" as const })),
+    };
+    const run = await ctx.state.start(ctx, request, !unattended);
+    if (wait) await run.ended;
+    return {
+      ...statusOf(run),
+      status: wait ? 200 : 202,
+      headers: { location: `/api/v1/runs/${run.status.id}` },
+    };
+  },
+});
+
+export const routes = [
+  start,
+  defineRoute({
+    path: "/api/v1/runs",
+    methods: ["GET"],
+    description: "List your runs",
+    role,
+    handle: (_, ctx: Call) => ({ json: ctx.state.of(ctx).map(({ status }) => status) as never }),
+  }),
+  defineRoute({
+    path: "/api/v1/runs/:id",
+    methods: ["GET"],
+    description: "Show how a run stands",
+    role,
+    handle: ({ params }, ctx: Call) => statusOf(ctx.state.find(ctx, params.id)),
+  }),
+  defineRoute({
+    path: "/api/v1/runs/:id/events",
+    methods: ["GET"],
+    description: "Stream a run's events from its start, or from after the header Last-Event-ID",
+    role,
+    handle: ({ params, headers }, ctx: Call) =>
+      eventStream(ctx.state.find(ctx, params.id).journal.after(headers["last-event-id"] || "0", ctx.signal)),
+  }),
+  defineRoute({
+    path: "/api/v1/runs/:id/steer",
+    methods: ["POST"],
+    description: "Say something to a run. The reply comes when it has been taken up",
+    role,
+    input: { type: "object", required: ["text"], properties: { text } },
+    async handle({ params, input }, ctx: Call) {
+      const run = ctx.state.find(ctx, params.id);
+      const isOver = run.cancelling.signal.aborted;
+      if (!isOver && (await ctx.service("agent").steer(run.status.session, input.text))) return statusOf(run);
+      throw new KernelError("CONFLICT", "The run ended before it could take that up", {
+        hint: "Start another in its session.",
+      });
+    },
+  }),
+  defineRoute({
+    path: "/api/v1/runs/:id/cancel",
+    methods: ["POST"],
+    description: "Cancel a run. What it has produced stays in its session",
+    role,
+    async handle({ params }, ctx: Call) {
+      const run = ctx.state.find(ctx, params.id);
+      run.cancelling.abort();
+      await run.ended;
+      return statusOf(run);
+    },
+  }),
+];
+
+function statusOf({ status }: Run): RouteResponse {
+  return { json: status as never };
+}

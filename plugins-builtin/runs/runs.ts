@@ -1,0 +1,147 @@
+import { randomUUID } from "node:crypto";
+import {
+  type Ask,
+  type Context,
+  type ErrorData,
+  isOwnerInPerson,
+  KernelError,
+  type TurnEvent,
+  type TurnOutcome,
+  type TurnRequest,
+  userOf,
+} from "agent-kernel/sdk";
+import { Journal } from "./journal.ts";
+
+const MAX_RUNNING = { owner: 500, others: 8 };
+const KEPT = { ms: 15 * 60_000, runs: 1000, characters: 32_000_000 };
+
+export interface Status {
+  id: string;
+  state: "running" | "waiting" | "done" | "cancelled" | "failed";
+  /** The session's name. */
+  session: string;
+  /** The questions that it waits for. */
+  asks: Ask[];
+  outcome?: TurnOutcome;
+  error?: ErrorData;
+}
+
+export interface Run {
+  user: string;
+  status: Status;
+  journal: Journal;
+  cancelling: AbortController;
+  ended?: Promise<void>;
+}
+
+/** The runs of this process. What they say is also in their sessions, which outlast them. */
+export class Runs {
+  readonly #own: Context;
+  readonly #all = new Map<string, Run>();
+  /** Oldest first. */
+  readonly #ended = new Set<Run>();
+
+  constructor(own: Context) {
+    this.#own = own;
+  }
+
+  of({ origin }: Context): Run[] {
+    return [...this.#all.values()].filter(({ user }) => user === userOf(origin));
+  }
+
+  /** Another user's run looks like one that does not exist. */
+  find({ origin }: Context, id = ""): Run {
+    const run = this.#all.get(id);
+    if (run?.user === userOf(origin)) return run;
+    throw new KernelError("NOT_FOUND", "There is no such run", {
+      hint: "One is kept for 15 minutes after its end, and not through a restart. Its session has what was said.",
+    });
+  }
+
+  /** Returns once the turn has begun, and throws if it cannot. */
+  async start(caller: Context, request: TurnRequest, isAttended: boolean): Promise<Run> {
+    const { origin } = caller;
+    const most = isOwnerInPerson(origin) ? MAX_RUNNING.owner : MAX_RUNNING.others;
+    if (this.of(caller).filter((run) => !this.#ended.has(run)).length >= most)
+      throw new KernelError("CONFLICT", `You may have ${most} runs at once`, {
+        hint: "Wait for one, or cancel it.",
+      });
+    const status: Status = { id: randomUUID(), state: "running", session: "", asks: [] };
+    const run: Run = {
+      user: userOf(origin),
+      status,
+      journal: new Journal(),
+      cancelling: new AbortController(),
+    };
+    this.#all.set(status.id, run);
+    // Until it has an id to give, nobody else could cancel it.
+    caller.onClose(() => run.ended || run.cancelling.abort());
+    try {
+      const ctx = this.#own.issue(origin, run.cancelling.signal);
+      if (isAttended && isOwnerInPerson(origin)) void attend(ctx, run);
+      const events = (await ctx.service("agent").stream(request))[Symbol.asyncIterator]();
+      record(run, (await events.next()).value);
+      run.ended = follow(run, { [Symbol.asyncIterator]: () => events }).then(() => this.#retire(run));
+      return run;
+    } catch (thrown) {
+      run.cancelling.abort();
+      this.#all.delete(status.id);
+      throw thrown;
+    }
+  }
+
+  #retire(run: Run): void {
+    const forget = (old: Run): unknown => this.#ended.delete(old) && this.#all.delete(old.status.id);
+    this.#ended.add(run);
+    let characters = [...this.#ended].reduce((sum, { journal }) => sum + journal.characters, 0);
+    for (const oldest of this.#ended) {
+      if (this.#ended.size <= KEPT.runs && characters <= KEPT.characters) break;
+      characters -= oldest.journal.characters;
+      forget(oldest);
+    }
+    // By its id, so that the timer keeps no run in memory that has been forgotten sooner.
+    setTimeout((id) => this.#all.has(id) && forget(this.#all.get(id) as Run), KEPT.ms, run.status.id).unref();
+  }
+}
+
+async function follow(run: Run, events: AsyncIterable<TurnEvent>): Promise<void> {
+  const { status, journal, cancelling } = run;
+  try {
+    for await (const event of events) record(run, event);
+  } catch (thrown) {
+    const error = KernelError.from(thrown).toJSON();
+    const isCancelled = cancelling.signal.aborted || error.code === "CANCELLED";
+    const ending = isCancelled ? { type: "cancelled" } : { type: "failed", error };
+    Object.assign(status, { state: ending.type, error: ending.error });
+    journal.add(ending);
+  }
+  status.asks = [];
+  journal.end();
+  cancelling.abort();
+}
+
+function record({ status, journal }: Run, event: TurnEvent): void {
+  if (event.type === "started") status.session = event.session;
+  if (event.type === "done") {
+    const { type: state, ...outcome } = event;
+    Object.assign(status, { state, outcome });
+  }
+  journal.add(event);
+}
+
+/** While this watches, the run's own questions wait for an answer. With `asks` disabled there are none. */
+async function attend(ctx: Context, { status, journal }: Run): Promise<void> {
+  try {
+    for await (const event of await ctx.service("asks").watch({ trace: ctx.origin.trace })) {
+      if (ctx.signal.aborted || status.outcome) return;
+      status.asks =
+        event.type === "asked"
+          ? [...status.asks, event.ask]
+          : status.asks.filter(({ id }) => id !== event.id);
+      status.state = status.asks.length > 0 ? "waiting" : "running";
+      journal.add(event);
+    }
+  } catch {
+    // The run is over.
+  }
+}
