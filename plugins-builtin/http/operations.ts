@@ -26,22 +26,23 @@ export interface Operation {
   run(ctx: Context, request: RouteRequest): Promise<unknown>;
 }
 
-type Lists = [routes: readonly Listed<"routes">[], commands: readonly Listed<"commands">[]];
-
-const tables = new WeakMap<Lists[0], { commands: Lists[1]; operations: Operation[] }>();
+/** By the first route, which is another object once anything has been wired afresh. */
+const tables = new WeakMap<object, { listed: object[]; operations: Operation[] }>();
 
 /** Those of the plugins as they are now, the most specific path first. */
 export async function operationsOf({ contributions }: Context): Promise<Operation[]> {
   const routes = await contributions.list("routes");
   // The point goes with the plugin cli, which an embedder may have left out.
   const commands = await contributions.list("commands").catch(() => []);
-  const known = tables.get(routes);
-  if (known?.commands === commands) return known.operations;
+  const listed = [...routes, ...commands];
+  const known = tables.get(listed[0] ?? {});
+  if (known?.listed.length === listed.length && known.listed.every((each, i) => each === listed[i]))
+    return known.operations;
   const operations = [
     ...routes.map(ofRoute),
     ...commands.filter(({ data }) => data.faces?.includes("http")).map(ofCommand),
   ].sort((a, b) => bySpecificity(a.path, b.path));
-  tables.set(routes, { commands, operations });
+  tables.set(listed[0] ?? {}, { listed, operations });
   return operations;
 }
 

@@ -1,11 +1,13 @@
-import { type Context, definePlugin, sessionOf } from "agent-kernel/sdk";
+import { type Context, definePlugin } from "agent-kernel/sdk";
 import { commands } from "./commands.ts";
-import type { State } from "./rows.ts";
+import { holderOf, type State } from "./rows.ts";
 import { createSessions } from "./sessions.ts";
 import { searchTool } from "./tool.ts";
 
+const FILING_DELAY_MS = 3000;
+
 export default definePlugin({
-  activate: (ctx): State => ({ db: ctx.service("db"), isServing: false }),
+  activate: (ctx): State => ({ db: ctx.service("db"), isServing: false, filings: new Map() }),
   serve({ state, onClose }) {
     state.isServing = true;
     onClose(() => (state.isServing = false));
@@ -14,9 +16,13 @@ export default definePlugin({
   hooks: {
     // Otherwise no job would run soon. A search brings the index up to date by itself.
     async "turn.ended"(_, ctx) {
-      const id = sessionOf(ctx.origin);
-      if (ctx.state.isServing && id)
-        await ctx.service("queue").add({ handler: "file", payload: id, unique: id, maxAttempts: 2 });
+      const { isServing, filings } = ctx.state;
+      const unique = holderOf(ctx);
+      if (!isServing || (filings.get(unique) ?? 0) > Date.now()) return;
+      // One job serves all of a user's turns that end before it starts.
+      const runAt = Date.now() + FILING_DELAY_MS;
+      filings.set(unique, runAt);
+      await ctx.service("queue").add({ handler: "file", unique, runAt, maxAttempts: 2 });
     },
   },
   contributes: {
@@ -25,7 +31,7 @@ export default definePlugin({
     jobs: [
       {
         name: "file",
-        run: async (id: string, ctx: Context<State>) => (await import("./titles.ts")).file(ctx, id),
+        run: async (_, ctx: Context<State>) => (await import("./titles.ts")).file(ctx),
       },
     ],
   },

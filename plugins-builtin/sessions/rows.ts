@@ -18,6 +18,8 @@ export interface State {
   /** Reached through the `ctx` of `activate`, so that a cancelled call can still give its lease back. */
   db: DbService;
   isServing: boolean;
+  /** When each user's latest job to index and title their sessions is due. */
+  filings: Map<string, number>;
 }
 
 export type Call = Context<State>;
