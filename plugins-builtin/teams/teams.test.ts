@@ -119,14 +119,15 @@ test("depth, width and numbers are limited, and sub-agents spend their parent's 
 });
 
 test("stopping a turn stops its sub-agents", async () => {
-  const ended = [];
+  const [ended, stops] = [[], []];
   const execute = (_, ctx) =>
-    new Promise((resolve) => ctx.onClose(() => resolve(ended.push("wait"))) ?? agent.stop("top"));
+    new Promise((resolve) => ctx.onClose(() => resolve(ended.push("wait"))) ?? stops.push(agent.stop("top")));
   const { kernel, go } = await delegating({ task: "Wait" }, () => calling("slow_wait"), {
     objects: [{ id: "slow", contributes: { tools: [{ name: "wait", execute }] } }],
   });
   const agent = await kernel.service("agent");
   await expect(go()).rejects.toThrow("The turn was stopped");
+  expect(await Promise.all(stops)).toEqual([true]);
   expect([ended, kernel.modelRequests.length]).toEqual([["wait"], 2]);
 });
 
