@@ -273,7 +273,7 @@ describe("ctx", () => {
       "manifest.json": { capabilities: ["tool.call:read", "resource.read"], contributes: { tools } },
     };
     const { run, writePlugin } = await probe({ plugins: { probe: files }, files: { "a.txt": "Hello" } });
-    expect(await run("relay", "a.txt")).toBe("Hello");
+    expect(await run("relay", "a.txt")).toBe("Hello\n");
     await expect(run("relay", "b.txt")).rejects.toMatchObject({ code: "NOT_FOUND" });
 
     const refusal = {

@@ -59,7 +59,11 @@ class Settings {
   count!: i32;
 }
 
-tool<Text>("relay", "", (input) => ctx.callTool("read", Json.object().set("path", input.text)).value.text);
+tool<Text>(
+  "relay",
+  "",
+  (input) => ctx.callTool("read", Json.object().set("path", input.text).set("plain", true)).value.text,
+);
 tool<Trip, Trip>("trip", "Gives its input back", (trip) => trip);
 tool<Text>("echo", "", (input) => input.text);
 tool<Text, Json>("parse", "", (input) => Json.parse(input.text).value);
