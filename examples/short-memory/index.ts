@@ -32,7 +32,9 @@ export default definePlugin({
           return session;
         },
         find: async (name) =>
-          own().findLast(({ session }) => (name ?? session.name) === session.name)?.session,
+          own()
+            .reverse()
+            .find(({ session }) => (name ?? session.name) === session.name)?.session,
         list: async () =>
           own()
             .map(({ session }) => session)
