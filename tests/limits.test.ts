@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { watchDeadlines } from "./deadlines.ts";
 import { contextWith, loopbackServer, runKernel, testKernel, writeFiles } from "./support.ts";
 
 const MB = 1024 * 1024;
@@ -138,4 +139,19 @@ test("what built-ins keep or run for a caller", async () => {
 test("standard input", async () => {
   const { stderr, code } = await runKernel(["secret", "set", "a"], { input: x(16 * MB + 1) });
   expect([stderr, code]).toEqual([expect.stringContaining("16 MB"), 1]);
+});
+
+test("a plugin's request that gets no answer", async () => {
+  const { host, url, requests } = await loopbackServer(() => {});
+  const { ctx } = await contextWith([`network.fetch:${host}`]);
+  const deadlines = watchDeadlines();
+  for (const [timeoutMs, ms] of [
+    [undefined, 60_000],
+    [86_400_000, 3_600_000],
+  ]) {
+    const outcome = ctx.network.request({ url, timeoutMs }).catch((error) => error);
+    await expect.poll(() => requests.splice(0)).toHaveLength(1);
+    await deadlines.pass(ms);
+    expect(await outcome).toMatchObject({ code: "DEADLINE_EXCEEDED" });
+  }
 });
