@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type BuildOptions, type BuildResult, build } from "esbuild";
 import { indexBuiltins, schemasOf } from "./builtin-index.ts";
+import { REQUIRE, writeCommandScripts } from "./command-scripts.ts";
 import { buildConsole } from "./console-site.ts";
 import { buildDefaultRegistry } from "./default-registry.ts";
 import { leanAiSdk } from "./lean-ai-sdk.ts";
@@ -46,9 +47,7 @@ const forNode = {
     "@jitl/quickjs-wasmfile-release-sync",
   ],
   plugins: [requireNodeModules, withoutUnused, leanAiSdk, site.plugin],
-  banner: {
-    js: 'const require=globalThis.process.getBuiltinModule("module").createRequire(import.meta.url);',
-  },
+  banner: { js: REQUIRE },
 } satisfies BuildOptions;
 
 const ids = fs.readdirSync("plugins-builtin").filter((id) => fs.existsSync(`plugins-builtin/${id}/index.ts`));
@@ -63,18 +62,21 @@ function entriesEnding(suffix: string, cut: string): Record<string, string> {
 }
 
 fs.rmSync("dist", { recursive: true, force: true });
-const results: BuildResult<{ metafile: true }>[] = await Promise.all([
-  build({
-    ...forNode,
-    splitting: true,
-    entryPoints: {
-      index: "index.ts",
-      bin: "kernel/bin.ts",
-      testing: "tests/kit/index.ts",
-      sdk: "sdk/index.ts",
-      ...Object.fromEntries(ids.map((id) => [`builtin-${id}`, `plugins-builtin/${id}/index.ts`])),
-    },
-  }),
+const modules = await build({
+  ...forNode,
+  splitting: true,
+  entryPoints: {
+    index: "index.ts",
+    main: "kernel/command/main.ts",
+    testing: "tests/kit/index.ts",
+    sdk: "sdk/index.ts",
+    ...Object.fromEntries(ids.map((id) => [`builtin-${id}`, `plugins-builtin/${id}/index.ts`])),
+  },
+});
+await writeCommandScripts(Object.keys(modules.metafile.outputs));
+
+const others = await Promise.all([
+  build({ ...forNode, entryPoints: ["kernel/command/bin.ts"], banner: {} }),
   build({
     ...forNode,
     splitting: true,
@@ -95,6 +97,7 @@ const results: BuildResult<{ metafile: true }>[] = await Promise.all([
     external: ["node:*", "guest:*"],
   }),
 ]);
+const results: BuildResult<{ metafile: true }>[] = [modules, ...others];
 fs.chmodSync("dist/bin.js", 0o755);
 
 const plugins = await indexBuiltins(ids);

@@ -17,6 +17,8 @@ export { writeFiles } from "agent-kernel/testing";
 
 export const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 export const BIN = path.join(PROJECT, "dist", "bin.js");
+/** Shared, since the command would otherwise compile itself afresh in each test's home. */
+export const NODE_COMPILE_CACHE = path.join(PROJECT, ".cache", "compiled");
 
 /** Skip by this what needs a jail. The interop suite installs one, and runs each file that mentions this. */
 export const hasJail = jailWorks();
@@ -73,7 +75,7 @@ export async function runNode(args: string[], { home, cwd = tempFolder(), env, i
   const { PATH, SystemRoot, TMPDIR } = process.env;
   const child = spawn(process.execPath, args, {
     cwd,
-    env: { PATH, SystemRoot, TMPDIR, KERNEL_HOME: home ?? tempFolder(), ...env },
+    env: { PATH, SystemRoot, TMPDIR, NODE_COMPILE_CACHE, KERNEL_HOME: home ?? tempFolder(), ...env },
   });
   onTestFinished(() => void child.kill("SIGKILL"));
   child.stdin.on("error", () => {}).end(input);

@@ -27,11 +27,15 @@ export function readBuiltinIndex(): BuiltinIndex {
 
 export function builtinPlugin(
   { id, manifest, description }: BuiltinIndex["plugins"][number],
-  load = async (): Promise<PluginDefinition> =>
-    (await import(new URL(`./builtin-${id}.js`, import.meta.url).href)).default,
+  load = (): Promise<PluginDefinition> => defaultOf(`./builtin-${id}.js`),
 ): Plugin {
   const version = { hash: id, manifest, description, launch: async () => instantiate(await load()) };
   return { id, kind: "builtin", source: "builtin", slot: id, manifest, version, warnings: [] };
+}
+
+/** Given a name with a pattern in it, the bundler would look for the files among the sources. */
+async function defaultOf(file: string): Promise<PluginDefinition> {
+  return (await import(file)).default;
 }
 
 export async function embedderPlugin(host: Host, object: PluginObject): Promise<Plugin> {

@@ -1,6 +1,10 @@
 #!/usr/bin/env node
-import module from "node:module";
+import path from "node:path";
 import v8 from "node:v8";
+import { invocationOf } from "./invocation.ts";
+import { Scripts } from "./scripts.ts";
+
+const invocation = invocationOf(process.argv.slice(2), process.env);
 
 // Once a flag is set, Node compiles its own modules from source, which takes twice as long. Most commands use these.
 for (const name of ["assert", "crypto", "dns", "http", "perf_hooks", "worker_threads"])
@@ -11,8 +15,10 @@ v8.setFlagsFromString("--wasm-tiering-budget=200000000");
 // Other versions of V8 may not know this one, and would say so on every start.
 if (/^v2[2-6]\./.test(process.version)) v8.setFlagsFromString("--invocation-count-for-turbofan=100000");
 // Room for new objects would grow by 10 to 30 MB, which only a server under load gains from.
-if (!process.argv.includes("serve")) v8.setFlagsFromString("--semi-space-growth-factor=1");
+if (!invocation.isServer) v8.setFlagsFromString("--semi-space-growth-factor=1");
 
-(module as { enableCompileCache?(): void }).enableCompileCache?.();
-// Imported late, so that all of the above holds for it.
-await (await import("./main.ts")).main();
+// What is cached there runs with the owner's rights, so by default it is where no plugin may write.
+const cache = process.env.NODE_COMPILE_CACHE || path.join(invocation.firstHome, "cache");
+const scripts = new Scripts(path.join(cache, "compiled-kernel"));
+await (scripts.load("./main.js") as typeof import("./main.ts")).main(invocation);
+scripts.save();

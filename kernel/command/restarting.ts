@@ -1,9 +1,8 @@
 // A server loads its code as it needs it, so it cannot go on once the package has been replaced under it.
-import { fork } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BUILTIN_INDEX, readBuiltinIndex } from "./plugins/in-process.ts";
+import { BUILTIN_INDEX, readBuiltinIndex } from "../plugins/in-process.ts";
 
 /** A watcher would be lost with the folder, which npm moves away. */
 const POLL_MS = 2000;
@@ -49,6 +48,7 @@ function watchPackage(): AbortSignal {
 /** This process stays as their parent, so a terminal or a service manager sees one server throughout. */
 async function runSuccessors(interrupt: AbortSignal): Promise<number> {
   fs.unwatchFile(BUILTIN_INDEX);
+  const { fork } = await import("node:child_process");
   const [, bin = "", ...args] = process.argv;
   let deadline = Date.now() + PATIENCE_MS;
   while (!interrupt.aborted) {
