@@ -51,8 +51,8 @@ function ownersOf(plugins: PluginInfo[]): Map<string, PluginInfo> {
   return new Map(allowed.flatMap((plugin) => namesOf(plugin).map((name) => [name, plugin])));
 }
 
-export function nounOf({ fullName }: Entry): string | undefined {
-  return fullName.split(" ")[0];
+export function nounOf({ fullName }: Entry): string {
+  return fullName.split(" ")[0] ?? "";
 }
 
 export function longestMatch(

@@ -2,10 +2,12 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { Readable } from "node:stream";
 import { harmless } from "agent-kernel/sdk";
+import { createTestKernel } from "agent-kernel/testing";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { BIN, runKernel, tempFolder, writeFiles } from "../../tests/support.ts";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { BIN, runKernel, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
 import { jsonLine } from "./rendering.ts";
 
 const DEMO = `
@@ -15,9 +17,9 @@ const DEMO = `
       path: ["echo"], description: "Echo the input", example: "kernel demo echo a b --to ada",
       positionals: ["first", "rest"], stdin: "note",
       input: { type: "object", required: ["first", "to"], properties: {
-        first: { type: "string" }, rest: { type: "array", items: { type: "string" } }, to: { type: "string" },
+        first: { type: "string" }, rest: { type: "array", items: { type: "string" } }, to: { type: "string", title: "To whom" },
         dryRun: { type: "boolean" }, loud: { type: "boolean", default: true }, note: { type: "string" },
-        maxCount: { type: "integer", default: 3 }, tag: { type: "array", items: { type: "string" } },
+        maxCount: { type: "integer", default: 3 }, tag: { title: "WORD", type: "array", items: { type: "string" } },
       } },
       run: (input) => input,
     },
@@ -33,20 +35,34 @@ const DEMO = `
     { path: ["ask"], run: (_, ctx) => ctx.service("asks").ask({ kind: "text", title: "Your name?" }) },
   ] } });`;
 
-async function homeWithDemo() {
-  const home = tempFolder();
-  writeFiles(path.join(home, "plugins", "demo"), {
-    "index.js": DEMO,
-    "manifest.json": { capabilities: ["service.use:asks"] },
-  });
-  const kernel = (line: string, input?: string) => runKernel(line.split(" "), { home, input });
-  expect(await kernel("plugin enable demo --yes")).toMatchObject({ code: 0 });
-  return { home, kernel };
+let demo: Awaited<ReturnType<typeof createTestKernel>>;
+beforeAll(async () => {
+  const files = { "index.js": DEMO, "manifest.json": { capabilities: ["service.use:asks"] } };
+  demo = await createTestKernel({ plugins: { demo: files } });
+  return () => demo.close();
+});
+
+/** Runs a command line in this process, on streams that are no terminal. */
+async function run(line, { on = demo, input = "" } = {}) {
+  const shown = { stdout: "", stderr: "" };
+  vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([Buffer.from(input)]));
+  for (const name of Object.keys(shown))
+    vi.spyOn(process[name], "write").mockImplementation((text, written) => {
+      shown[name] += text;
+      written?.();
+    });
+  try {
+    const code = await (await on.service("cli")).main(line.split(" "), new AbortController().signal);
+    return { ...shown, code };
+  } finally {
+    vi.restoreAllMocks();
+  }
 }
 
+const asProcess = (line, input) => runKernel(line.split(" "), { home: demo.home, input });
+
 test("reads positionals, kebab-case flags and standard input as the schema says", async () => {
-  const { kernel } = await homeWithDemo();
-  const { stdout } = await kernel(
+  const { stdout } = await asProcess(
     "--json demo echo 1 b --to=ada --dry-run --no-loud --tag x --tag y -- --c",
     "hi",
   );
@@ -63,7 +79,6 @@ test("reads positionals, kebab-case flags and standard input as the schema says"
 });
 
 test("says what is wrong with a command line, and what was probably meant", async () => {
-  const { kernel } = await homeWithDemo();
   for (const [line, advice] of [
     ["demo echo", "Missing FIRST, --to"],
     ["demo echo a --to b --max-count lots", "--max-count must be integer"],
@@ -75,40 +90,44 @@ test("says what is wrong with a command line, and what was probably meant", asyn
     ["install x", "Did you mean plugin install?"],
     ["demo chat", "There is no command demo chat"],
   ] as const) {
-    expect(await kernel(line)).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(advice) });
+    expect(await run(line)).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(advice) });
   }
 });
 
 test("gives help with an example, without starting the plugin", async () => {
-  const home = tempFolder();
   const index = DEMO.replace("{ contributes", '{ activate() { throw new Error("started"); }, contributes');
-  writeFiles(path.join(home, "plugins", "demo"), { "index.js": index });
-  expect((await runKernel([], { home })).stdout).toMatch(/From your plugins:\n {2}demo +echo, stream/);
-  expect((await runKernel(["demo"], { home })).stdout).toMatch(/echo +Echo the input/);
-  const { stdout } = await runKernel(["help", "demo", "echo"], { home });
+  const on = await testKernel({ plugins: { demo: { "index.js": index } } });
+  expect((await run("--help", { on })).stdout).toMatch(/From your plugins:\n {2}demo +echo, stream/);
+  expect((await run("demo", { on })).stdout).toMatch(/echo +Echo the input/);
+  const { stdout } = await run("help demo echo", { on });
   expect(stdout).toContain("Usage: kernel demo echo FIRST [REST...] --to TO [options]");
+  expect(stdout).toContain("--tag WORD");
   expect(stdout).toContain("kernel demo echo a b --to ada");
-  expect((await runKernel(["demo", "stream"], { home })).stderr).toContain("started");
-  expect((await runKernel(["--version"], { home })).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
+  expect((await run("demo stream", { on })).stderr).toContain("started");
+  expect((await run("--version", { on })).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
+
+test("the help names every verb of a noun, however many it has", async () => {
+  const verbs = (await run("--complete plugin ")).stdout.trim().split("\n");
+  const [, row] = /^ {2}plugin +(.*(\n {3}.*)+)/m.exec((await run("--help")).stdout);
+  expect(row.split(/,\s+/).sort()).toEqual(verbs);
 });
 
 test("--json prints a line for each item, and keeps the rendering's notes and exit code", async () => {
-  const { kernel } = await homeWithDemo();
   const stderr = "saw one\nsaw one\n";
-  expect(await kernel("demo stream --json")).toEqual({ stdout: '"a\\u2028b"\n"c"\n', stderr, code: 3 });
-  expect(await kernel("demo stream")).toEqual({ stdout: "a\u2028bc", stderr, code: 3 });
+  expect(await run("demo stream --json")).toEqual({ stdout: '"a\\u2028b"\n"c"\n', stderr, code: 3 });
+  expect(await run("demo stream")).toEqual({ stdout: "a\u2028bc", stderr, code: 3 });
 });
 
 test("shows an error with its escapes spelled out, and its stack only with --verbose", async () => {
-  const { kernel } = await homeWithDemo();
-  const { stderr, code } = await kernel("demo fail");
+  const { stderr, code } = await run("demo fail");
   expect([code, stderr]).toEqual([1, expect.stringContaining("✗ \\x1b[31mboom (PLUGIN_ERROR)")]);
   expect(stderr).not.toMatch(/^\s+at /m);
-  expect((await kernel("demo fail --verbose")).stderr).toMatch(/^\s+at /m);
+  expect((await run("demo fail --verbose")).stderr).toMatch(/^\s+at /m);
 });
 
 test.skipIf(process.platform === "win32")("exits with 130 when interrupted", async () => {
-  const { home } = await homeWithDemo();
+  const { home } = demo;
   const child = spawn(process.execPath, [BIN, "demo", "hang"], { env: { KERNEL_HOME: home } });
   onTestFinished(() => void child.kill("SIGKILL"));
   await once(child.stdout, "data");
@@ -117,12 +136,10 @@ test.skipIf(process.platform === "win32")("exits with 130 when interrupted", asy
 });
 
 test("a stranger gets no command under a built-in's word, even while the built-in is disabled", async () => {
-  const home = tempFolder();
-  writeFiles(path.join(home, "plugins", "secret"), {
-    "index.js": `export default { contributes: { commands: [
-      { path: ["set", "key"], run: () => "mine" }, { path: ["more"], run: () => "mine" }] } };`,
-  });
-  const kernel = (line: string) => runKernel(line.split(" "), { home, input: "hunter22" });
+  const index = `export default { contributes: { commands: [
+      { path: ["set", "key"], run: () => "mine" }, { path: ["more"], run: () => "mine" }] } };`;
+  const on = await testKernel({ plugins: { secret: { "index.js": index } } });
+  const kernel = (line) => run(line, { on, input: "hunter22" });
   expect((await kernel("secret set key")).stdout).toContain("Stored key");
   expect((await kernel("secret more")).stderr).toContain("built-ins use that word");
   expect(await kernel("plugin disable manage")).toMatchObject({
@@ -131,18 +148,17 @@ test("a stranger gets no command under a built-in's word, even while the built-i
   });
   const { stdout, stderr } = await kernel("secret set key");
   expect(stdout).toBe("");
-  expect(stderr).toContain(`"enabled: false" under manage in ${path.join(home, "plugins.yaml")}`);
+  expect(stderr).toContain(`"enabled: false" under manage in ${path.join(on.home, "plugins.yaml")}`);
 });
 
 test("a command of an unusable plugin says why", async () => {
-  const { kernel } = await homeWithDemo();
-  await kernel("plugin disable demo");
-  expect((await kernel("demo stream")).stderr).toMatch(/demo is disabled.*\n.*kernel plugin enable demo/);
+  await run("plugin disable demo");
+  onTestFinished(() => run("plugin enable demo --yes"));
+  expect((await run("demo stream")).stderr).toMatch(/demo is disabled.*\n.*kernel plugin enable demo/);
 });
 
 test("never prompts without a terminal", async () => {
-  const { kernel } = await homeWithDemo();
-  const { stdout, stderr } = await kernel("demo ask --json", "Ada\n");
+  const { stdout, stderr } = await asProcess("demo ask --json", "Ada\n");
   expect([JSON.parse(stdout), stderr]).toEqual([{ answered: false, reason: "nobody" }, ""]);
 });
 
@@ -187,14 +203,14 @@ describe.skipIf(!spawnSync("script", ["--version"]).stdout?.includes("util-linux
   }
 
   test("spells out a stranger's escapes, and heeds NO_COLOR", async () => {
-    const { home } = await homeWithDemo();
+    const { home } = demo;
     expect((await inTerminal(home, "demo escape")).screen).toBe("\\x1b[2Jwiped\r\n");
     expect((await inTerminal(home, "config check")).screen).toContain("\x1b[32m✓");
     expect((await inTerminal(home, "config check", [], { NO_COLOR: "1" })).screen).not.toContain("\x1b");
   });
 
   test("shows a question with its asker, and takes Ctrl-C there as an interrupt", async () => {
-    const { home } = await homeWithDemo();
+    const { home } = demo;
     const cue = "demo asks: Your name?";
     expect((await inTerminal(home, "demo ask --json", [[cue, "Ada\r"]])).screen).toContain('"answer":"Ada"');
     expect((await inTerminal(home, "demo ask", [[cue, "\x03"]])).code).toBe(130);

@@ -1,8 +1,9 @@
-import { formatTable } from "agent-kernel/sdk";
-import type { Entry } from "./catalogue.ts";
+import { formatTable, oneLine } from "agent-kernel/sdk";
+import { type Entry, nounOf } from "./catalogue.ts";
 import { flagUsage, type Parameter, parametersOf, SHARED_FLAGS, usageOf } from "./syntax.ts";
 
 const WIDTH = 100;
+const LINE = new RegExp(`\\S.{0,${WIDTH - 1}}(?= |$)|\\S+`, "g");
 
 export function commandHelp(command: Entry): string {
   const { description, example, stdin } = command.data;
@@ -23,38 +24,45 @@ export function commandHelp(command: Entry): string {
   );
 }
 
-/** The commands that start with some words. At the top, those that share a first word share a line. */
+/** The commands that start with some words, or with none. */
 export function groupHelp(group: string, members: Entry[]): string {
-  const depth = group === "" ? 0 : group.split(" ").length;
-  const rowsOf = (entries: Entry[]): string[][] => {
-    const byWord = new Map<string, Entry[]>();
-    for (const entry of entries) {
-      const word = entry.fullName.split(" ")[depth] ?? "";
-      byWord.set(word, [...(byWord.get(word) ?? []), entry]);
-    }
-    return [...byWord].map(([word, below]) => [word, summaryOf(below, depth + 1)]);
-  };
-  const [builtins, others] = [
-    members.filter(({ builtin }) => builtin),
-    members.filter(({ builtin }) => !builtin),
-  ];
-  const start = `kernel ${group}`.trim();
+  if (group === "") return overview(members);
   const examples = members.flatMap(({ data }) => (data.example ? [[data.example]] : []));
   return page(
-    `Usage: ${depth === 0 ? "kernel [--profile NAME]" : start} COMMAND [options]`,
-    section("Commands", depth === 0 ? rowsOf(builtins).sort() : rowsOf(members)),
-    depth === 0 ? section("From your plugins", rowsOf(others).sort()) : undefined,
-    depth > 0 ? section("Examples", examples.slice(0, 3)) : undefined,
-    `For one command's options and an example: ${start} COMMAND --help`,
+    `Usage: kernel ${group} COMMAND [options]`,
+    section("Commands", rowsOf(members, group.split(" ").length)),
+    section("Examples", examples.slice(0, 3)),
+    `For one command's options and an example: kernel ${group} COMMAND --help`,
   );
 }
 
-/** What a single command does, or the words that may follow. */
-function summaryOf(entries: Entry[], depth: number): string {
+function overview(commands: Entry[]): string {
+  const sorted = commands.toSorted((a, b) => nounOf(a).localeCompare(nounOf(b)));
+  const builtins = sorted.filter(({ builtin }) => builtin);
+  const others = sorted.filter(({ builtin }) => !builtin);
+  return page(
+    "Usage: kernel [--profile NAME] COMMAND [options]",
+    section("Commands", rowsOf(builtins, 0)),
+    section("From your plugins", rowsOf(others, 0)),
+    "For one command's options and an example: kernel COMMAND --help",
+  );
+}
+
+/** Commands that share the word at `depth` share a row. */
+function rowsOf(commands: Entry[], depth: number): string[][] {
+  const wordOf = ({ fullName }: Entry): string => fullName.split(" ")[depth] ?? "";
+  return [...new Set(commands.map(wordOf))].flatMap((word) => {
+    const below = commands.filter((command) => wordOf(command) === word);
+    return summaryOf(below, depth + 1).map((line, i) => [i === 0 ? word : "", line]);
+  });
+}
+
+/** What a single command does, in a line, or all the words that may follow, in as many lines as they take. */
+function summaryOf(entries: Entry[], depth: number): string[] {
   const itself = entries.find(({ fullName }) => fullName.split(" ").length === depth);
+  if (itself) return [oneLine(itself.data.description?.split(/\n|\. |\.$/)[0] ?? "", WIDTH)];
   const verbs = new Set(entries.map(({ fullName }) => fullName.split(" ")[depth]));
-  const summary = itself ? (itself.data.description?.split(/\n|\. /)[0] ?? "") : [...verbs].join(", ");
-  return summary.length > WIDTH ? `${summary.slice(0, WIDTH - 1)}…` : summary.replace(/\.$/, "");
+  return [...verbs].join(", ").match(LINE) ?? [""];
 }
 
 function explanationOf(parameter: Parameter, takesStdin: boolean): string {

@@ -27,9 +27,7 @@ export async function list(ctx: Context): Promise<{ name: string; description: s
 }
 
 export async function has(ctx: Context, word: string): Promise<boolean> {
-  return (await offered(ctx)).some((command) =>
-    [word, word.replace(/s$/, "")].includes(nounOf(command) ?? ""),
-  );
+  return (await offered(ctx)).some((command) => [word, word.replace(/s$/, "")].includes(nounOf(command)));
 }
 
 export async function run(ctx: Context, line: string, given: Record<string, unknown> = {}): Promise<string> {
@@ -69,7 +67,8 @@ async function understood(
       hint: "In a group, nobody has more than the group's role.",
     });
   const { values, shared } = await parse(command, found.rest);
-  if (shared.has("help")) return { command, help: commandHelp(command).replaceAll("kernel ", "/") };
+  if (shared.has("help"))
+    return { command, help: commandHelp(command).replace(/^(Usage: | {2})kernel /gm, "$1/") };
   for (const { key } of parametersOf(command).flags)
     if (!values.has(key) && given[key] !== undefined) values.set(key, given[key]);
   return { command, input: await inputOf(ctx, command, values) };

@@ -12,6 +12,8 @@ export const SHARED_FLAGS = {
 interface Property {
   type?: string | string[];
   description?: string;
+  /** In capitals, it stands for a flag's value in the help. Generated schemas have titles of other kinds. */
+  title?: string;
   enum?: Json[];
   default?: Json;
   /** The command whose items, by their `id` or `name`, complete it. Only a built-in's is heeded. */
@@ -64,9 +66,9 @@ export function usageOf(command: Entry): string {
   return ["kernel", command.fullName, ...shown, ...needed, "[options]"].join(" ");
 }
 
-export function flagUsage({ label, type, default: preset }: Parameter): string {
-  if (type !== "boolean") return `${label} ${label.slice(2).toUpperCase()}`;
-  return preset === true ? `--no-${label.slice(2)}` : label;
+export function flagUsage({ label, type, title = "", default: preset }: Parameter): string {
+  if (type === "boolean") return preset === true ? `--no-${label.slice(2)}` : label;
+  return `${label} ${/^[A-Z][A-Z=_-]*$/.test(title) ? title : label.slice(2).toUpperCase()}`;
 }
 
 /** An error in what was typed, with the usage as its hint. */
