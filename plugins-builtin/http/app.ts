@@ -7,10 +7,9 @@ import type { Exchange } from "./listen.ts";
 import { Rates } from "./rates.ts";
 import type { Settings, State } from "./settings.ts";
 import { holderOf } from "./tokens/holders.ts";
+import { UnsignedBodies } from "./unsigned.ts";
 
 const RECHECK_MS = 2000;
-const MAX_UNSIGNED_BYTES = 256 * 1024 * 1024;
-const SMALL_BYTES = 64 * 1024;
 const ANYONE = { kind: "user", id: "(anyone)", role: "visitor" } as const;
 
 type App = Hono<{ Bindings: Exchange }>;
@@ -19,7 +18,7 @@ type App = Hono<{ Bindings: Exchange }>;
 export function createApp(ctx: Context<State>): App {
   const app: App = new Hono();
   const { state } = ctx;
-  let unsignedBytes = 0;
+  const unsigned = new UnsignedBodies();
   const rates = new Rates(ctx);
   const { requestsPerMinute } = ctx.config.getAll<Settings>();
 
@@ -28,21 +27,7 @@ export function createApp(ctx: Context<State>): App {
     await ctx.service("plugins").catchUp();
     await rates.take("/hooks", requestsPerMinute.hooks);
     if (state.isClosing) throw stopping();
-    // A body is read before its signature can be checked. One of no stated length may be of the largest.
-    const bytes = req.header("transfer-encoding")
-      ? MAX_UNSIGNED_BYTES / 8
-      : Number(req.header("content-length") ?? 0);
-    if (unsignedBytes + bytes > MAX_UNSIGNED_BYTES && bytes > SMALL_BYTES)
-      throw new Refusal(
-        429,
-        { code: "LIMIT_EXCEEDED", message: "Too many large requests are under way" },
-        { "retry-after": "10" },
-      );
-    exchange.signal.throwIfAborted();
-    unsignedBytes += bytes;
-    exchange.signal.addEventListener("abort", () => {
-      unsignedBytes -= bytes;
-    });
+    unsigned.admit(req.raw, exchange.signal);
     return dispatch(ctx.issue({ principals: [ANYONE] }, exchange.signal), req.raw, exchange);
   });
 
@@ -86,11 +71,8 @@ export function createApp(ctx: Context<State>): App {
   });
 
   app.onError((thrown, { req, env }) => {
-    const error = ctx.signal.aborted
-      ? stopping()
-      : thrown instanceof Refusal
-        ? thrown
-        : KernelError.from(thrown);
+    if (ctx.signal.aborted) return errorResponse(stopping(), req.path);
+    const error = thrown instanceof Refusal ? thrown : KernelError.from(thrown);
     if (statusOf(error.code) === 500 && !env.signal.aborted)
       ctx.log.error(`${req.path}: ${formatError(error)}`);
     return errorResponse(error, req.path);

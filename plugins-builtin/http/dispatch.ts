@@ -1,6 +1,6 @@
 import { type Context, isAtLeast, KernelError, type RouteRequest } from "agent-kernel/sdk";
 import { bodyOf, jsonIn } from "./body.ts";
-import { WrongMethod } from "./errors.ts";
+import { Refusal } from "./errors.ts";
 import type { Exchange } from "./listen.ts";
 import { type Operation, operationsOf } from "./operations.ts";
 import { matchPath, segmentsOf } from "./paths.ts";
@@ -65,8 +65,13 @@ async function lookUp(
       return { operation, params };
     for (const each of methods) allowed.add(each);
   }
-  if (allowed.size > 0) throw new WrongMethod(method, [...allowed, ...(allowed.has("GET") ? ["HEAD"] : [])]);
-  throw await whyNot(ctx, segments);
+  throw allowed.size > 0 ? wrongMethod(method, allowed) : await whyNot(ctx, segments);
+}
+
+function wrongMethod(method: string, allowed: Set<string>): Refusal {
+  const allow = [...(allowed.has("GET") ? allowed.add("HEAD") : allowed)].join(", ");
+  const error = { code: "INVALID_INPUT", message: `${method} is not allowed here`, hint: `Use ${allow}.` };
+  return new Refusal(405, error, { allow });
 }
 
 /** From the query if the method has no body. There, a list is its key repeated. */

@@ -35,14 +35,6 @@ export class Refusal extends KernelError {
   }
 }
 
-export class WrongMethod extends Refusal {
-  constructor(method: string, allowed: string[]) {
-    const allow = allowed.join(", ");
-    const error = { code: "INVALID_INPUT", message: `${method} is not allowed here`, hint: `Use ${allow}.` };
-    super(405, error, { allow });
-  }
-}
-
 export function statusOf(code: string): number {
   return STATUSES.get(code) ?? 500;
 }

@@ -120,8 +120,7 @@ test("a client that goes away cancels its call", async () => {
     name: "wait",
     execute(_: unknown, ctx: { onClose(release: () => unknown): void }) {
       events.push("started");
-      ctx.onClose(() => events.push("cancelled"));
-      return new Promise(() => {});
+      return new Promise((resolve) => ctx.onClose(() => resolve(events.push("cancelled"))));
     },
   };
   const { send } = await serving({ objects: [{ id: "slow", contributes: { tools: [wait] } }] });

@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { createServer, type Server, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getRequestListener } from "@hono/node-server";
+import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo, Socket } from "node:net";
 import { type Context, KernelError } from "agent-kernel/sdk";
 import { errorResponse } from "./errors.ts";
 
@@ -30,16 +29,18 @@ export async function listen(
 ): Promise<string> {
   const name = host.includes(":") ? `[${host}]` : host;
   await ctx.authorize("network.listen", `${name}:${port}`);
-  const listener = getRequestListener(
-    (request, { outgoing }) => handle(request, exchangeOf(outgoing as ServerResponse)),
-    {
-      overrideGlobalObjects: false,
-      errorHandler: () => errorResponse(new KernelError("INVALID_INPUT", "The request is malformed")),
-    },
-  );
+  let listener: Promise<RequestListener> | undefined;
   const server = createServer(
     { headersTimeout: HEADERS_MS, requestTimeout: REQUEST_MS, connectionsCheckingInterval: 1000 },
-    listener,
+    (incoming, outgoing) => {
+      listener ??= listenerFor(handle);
+      listener
+        .then((answer) => incoming.socket.destroyed || answer(incoming, outgoing))
+        .catch((thrown) => {
+          ctx.log.error(KernelError.from(thrown).message);
+          outgoing.destroy();
+        });
+    },
   );
   server.maxConnections = MAX_CONNECTIONS;
   await once(server.listen(port, host), "listening").catch((thrown) =>
@@ -50,11 +51,30 @@ export async function listen(
   return `http://${name}:${(server.address() as AddressInfo).port}`;
 }
 
-function exchangeOf(outgoing: ServerResponse): Exchange {
+/** Left to the first request, since the library loads Node's `fetch`, HTTP/2 and TLS, which an idle server can do without. */
+async function listenerFor(handle: Handler): Promise<RequestListener> {
+  const { getRequestListener } = await import("@hono/node-server");
+  return getRequestListener(
+    (request, { incoming, outgoing }) =>
+      handle(request, exchangeOf(incoming.socket, outgoing as ServerResponse)),
+    {
+      overrideGlobalObjects: false,
+      errorHandler: () => errorResponse(new KernelError("INVALID_INPUT", "The request is malformed")),
+    },
+  );
+}
+
+function exchangeOf(socket: Socket, outgoing: ServerResponse): Exchange {
   const over = new AbortController();
-  outgoing.once("close", () => over.abort());
+  function end(): void {
+    socket.off("close", end);
+    over.abort();
+  }
+  outgoing.once("close", end);
+  // Responses that wait behind another on their connection, of which there may be many, are not told that it has closed.
+  socket.setMaxListeners(0).once("close", end);
   // A client that has stopped reading would hold its turn, and its session, for ever.
-  outgoing.setTimeout(STALLED_MS, () => outgoing.writableNeedDrain && outgoing.destroy());
+  outgoing.setTimeout(STALLED_MS, () => outgoing.writableLength > 0 && outgoing.destroy());
   return { signal: over.signal, hangUp: () => outgoing.destroy() };
 }
 

@@ -1,6 +1,6 @@
 import os from "node:os";
 import path from "node:path";
-import { formatError, type PluginsService, type Rendering } from "agent-kernel/sdk";
+import { formatError, type PluginsService, type Rendering, shellWord } from "agent-kernel/sdk";
 
 type About = Awaited<ReturnType<PluginsService["about"]>>;
 
@@ -33,18 +33,24 @@ function labelled(label: string, text: string): string {
 }
 
 /** It names Node and the script in full, because after a fresh clone `kernel` is not on the PATH. */
-function firstCall({ home, examples }: About): string {
-  const isWindows = os.platform() === "win32";
-  const quoted = (word: string): string =>
-    /^[\w@:./-]+$/.test(word) ? word : `'${word.replaceAll("'", isWindows ? "''" : "'\\''")}'`;
-  const kernel = [process.execPath, path.join(examples, "..", "dist", "bin.js")];
+function firstCall({ home, installation, examples }: About): string {
+  const kernel = [process.execPath, path.join(installation, "dist", "bin.js")];
   const commands = [
-    ["plugin", "install", path.join(examples, "words")],
-    ["tool", "call", "words_count", '{"text":"one two three"}'],
-  ].map((args) => [...kernel, ...args].map(quoted).join(" "));
+    [...kernel, "plugin", "install", path.join(examples, "words")],
+    [...kernel, "tool", "call", "words_count", '{"text":"one two three"}'],
+  ];
+  const unusualHome = home === path.join(os.homedir(), ".kernel") ? undefined : home;
+  return (os.platform() === "win32" ? forPowerShell : forShell)(commands, unusualHome);
+}
 
-  const variable = home === path.join(os.homedir(), ".kernel") ? "" : `KERNEL_HOME=${quoted(home)}`;
-  if (!isWindows) return commands.map((command) => `${variable} ${command}`.trim()).join(" && ");
-  // For PowerShell 7.
-  return [...(variable ? [`$env:${variable}`] : []), ...commands.map((command) => `& ${command}`)].join("; ");
+function forShell(commands: string[][], home?: string): string {
+  const variable = home ? `KERNEL_HOME=${shellWord(home)} ` : "";
+  return commands.map((words) => variable + words.map(shellWord).join(" ")).join(" && ");
+}
+
+/** For version 7, which passes the quotes of JSON on to a program. */
+function forPowerShell(commands: string[][], home?: string): string {
+  const quoted = (word: string): string => (/^\w+$/.test(word) ? word : `'${word.replaceAll("'", "''")}'`);
+  const variable = home ? `$env:KERNEL_HOME=${quoted(home)}; ` : "";
+  return variable + commands.map((words) => `& ${words.map(quoted).join(" ")}`).join("; ");
 }

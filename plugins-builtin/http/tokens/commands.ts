@@ -71,7 +71,8 @@ const list = defineCommand({
   run: async (_, ctx) => [...(await all(ctx)).values()].sort((a, b) => a.createdAt - b.createdAt),
   render(tokens) {
     if (tokens.length === 0) return { err: "There are none. To make one: kernel token create NAME\n" };
-    const day = (time?: number): string => (time ? new Date(time).toISOString().slice(0, 10) : "never");
+    // Enough days lead past the last date that there is, whose JSON is null.
+    const day = (time = Infinity): string => new Date(time).toJSON()?.split("T")[0] ?? "never";
     return formatTable([
       ["NAME", "ROLE", "ACTS AS", "MADE", "EXPIRES"],
       ...tokens.map(({ name, role, user = name, createdAt, expiresAt }) => [

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { type Check, type Context, defineCommand, KernelError } from "agent-kernel/sdk";
-
 import { isLoopback, type Settings } from "../settings.ts";
 
 export const MIN_SAFE_LENGTH = 16;
