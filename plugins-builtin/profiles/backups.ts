@@ -2,11 +2,10 @@ import path from "node:path";
 import { type Context, KernelError } from "agent-kernel/sdk";
 import { label, pack, swap, unpack } from "./disk/archives.ts";
 import { copyTree, createHome, read, staged, write } from "./disk/trees.ts";
-import { confirm, homeOf, homes, isShareable, nameOf } from "./homes.ts";
+import { confirm, DATABASE, homeOf, homes, isShareable, nameOf } from "./homes.ts";
 
 /** What is no part of a home's state, and so is neither saved nor replaced. */
 const KEPT = ["cache", "logs", "trash", "profiles"];
-const DATABASE = "data/db/kernel.db";
 /** The homes of jailed commands are caches, and can be large. */
 const LEFT_OUT = /^(data\/(db\/kernel\.db.*|shell)|[^/]*\.lock)$|(^|\/)\.[\da-f-]{36}\.tmp$/;
 const SECRETS = ["secrets.json", "secrets.key"];

@@ -75,6 +75,23 @@ export const commands = [
     render: made,
   }),
   defineCommand({
+    path: ["profile", "remove"],
+    description: "Move a profile that is not in use, with all its data, to the trash",
+    example: "kernel profile remove trial",
+    input: {
+      type: "object",
+      required: ["name"],
+      properties: { name: { ...name, suggest: "profile list" }, yes },
+    },
+    positionals: ["name"],
+    async run({ name, yes }, ctx) {
+      const { remove } = await import("./removing.ts");
+      return { name, home: await homeOf(ctx, name), old: await remove(ctx, name, yes) };
+    },
+    render: ({ name, home, old }) =>
+      `✓ Removed the profile ${name}\n  To get it back within 30 days, move ${old} to ${home}`,
+  }),
+  defineCommand({
     path: ["profile", "export"],
     description: "Pack this profile's config, agents, skills and plugins to share, with no secrets or data",
     example: "kernel --profile work profile export",

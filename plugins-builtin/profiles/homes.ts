@@ -2,6 +2,7 @@ import path from "node:path";
 import { assertOwner, type Context, KernelError } from "agent-kernel/sdk";
 
 export const DEFAULT = "default";
+export const DATABASE = "data/db/kernel.db";
 const NOT_A_NAME = /^\.{0,2}$|\\/;
 const PRIVATE = /^\.(git|env.*|npmrc|netrc|ssh|aws)$/i;
 

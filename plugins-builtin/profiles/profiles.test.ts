@@ -47,6 +47,23 @@ test("a profile is a home of its own, whose tools cannot open another's", async 
   await expect(reading("profiles/work/config.yaml", "default")).rejects.toThrow("the kernel's home");
 });
 
+test("a profile is removed only with a yes and while nothing uses it, and can be had back", async () => {
+  const { cli, inProfile } = machine({ "profiles/work/memory/facts.md": "- Mine" });
+  const removing = (...args) => cli("profile", "remove", ...args);
+  await expect(removing("default", "--yes")).rejects.toThrow("cannot be removed");
+  await expect(removing("work", "--yes", "--profile", "work")).rejects.toThrow("in use by this command");
+  const server = await createKernel({ home: inProfile("work"), watch: false });
+  onTestFinished(() => server.close());
+  await (await server.service("db")).ping();
+  await expect(removing("work", "--yes")).rejects.toThrow("in use by a server");
+  await server.close();
+  await expect(removing("work")).rejects.toThrow(/secrets, sessions.*add --yes/s);
+
+  const { old } = JSON.parse(await removing("work", "--yes", "--json"));
+  expect(fs.readdirSync(inProfile(""))).toEqual([]);
+  expect(treeOf(path.join(old, "memory"))).toEqual({ "facts.md": "- Mine" });
+});
+
 test("an export has no secret or data, and an update keeps the user's own", async () => {
   const config = `# old key: hunter2hunter2\nagent: { maxSteps: 5, temperature: 1 }\nmounts: { notes: /home/me }\nmodels: { providers: { p: { apiKey: typed-in-key, headers: { X-Own: odd-header } }, q: { apiKey: "\${Q_KEY:-}" } } }`;
   const author = machine({

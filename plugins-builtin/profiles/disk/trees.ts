@@ -57,6 +57,15 @@ export async function staged<T>(parent: string, work: (stage: string) => T | Pro
   }
 }
 
+/** Gives its new place. The trash goes by the age of its own entries, so it gets a fresh one around it. */
+export function moveToTrash(folder: string, home: string): string {
+  const trash = path.join(home, "trash");
+  fs.mkdirSync(trash, { recursive: true });
+  const target = path.join(fs.mkdtempSync(path.join(trash, "profile-")), path.basename(folder));
+  fs.renameSync(folder, target);
+  return target;
+}
+
 export function profilesIn(firstHome: string): string[] {
   return (unlessGone(() => fs.readdirSync(path.join(firstHome, "profiles"))) ?? [])
     .filter((name) => !name.startsWith("."))
