@@ -6,7 +6,7 @@ import {
 } from "@mariozechner/pi-tui";
 import { type Context, harmless } from "agent-kernel/sdk";
 import { menuOf } from "./menu.ts";
-import { oneLine } from "./view/text.ts";
+import { shownFlat } from "./view/text.ts";
 
 const MAX_FILES = 20_000;
 const MAX_SUGGESTIONS = 200;
@@ -67,7 +67,7 @@ export class Completer implements AutocompleteProvider {
     return (await menuOf(this.#ctx)).map(({ name, description }) => ({
       value: `/${name}`,
       label: name,
-      description: oneLine(description),
+      description: shownFlat(description),
     }));
   }
 

@@ -33,6 +33,13 @@ export async function menuOf(ctx: Context): Promise<MenuItem[]> {
   return all.filter((item) => all.find(({ name }) => name === item.name) === item);
 }
 
+/** The names of the commands that the menu leaves to the command line. */
+export async function shellOnly(ctx: Context): Promise<string[]> {
+  return (await ctx.contributions.list("commands"))
+    .filter((command) => !fitsHere(command) && (command.data.faces?.includes("cli") ?? true))
+    .map(({ fullName }) => fullName);
+}
+
 /** A built-in's command that has no other face than a shell's is about the process or the whole home, as `serve` is. */
 function fitsHere({ builtin, fullName, data }: Listed<"commands">): boolean {
   const { faces = ["cli"], ownsTerminal } = data;

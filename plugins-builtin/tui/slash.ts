@@ -1,6 +1,6 @@
 import { type Context, didYouMean, KernelError } from "agent-kernel/sdk";
 import type { Conversation } from "./conversation.ts";
-import { type MenuItem, menuOf } from "./menu.ts";
+import { type MenuItem, menuOf, shellOnly } from "./menu.ts";
 import { OWN_COMMANDS, type OwnCommand } from "./own-commands.ts";
 import { words } from "./words.ts";
 
@@ -16,7 +16,7 @@ export async function obey(conversation: Conversation, text: string): Promise<bo
   if (!typed) return false;
   const word = typed.toLowerCase();
   const line = `${word} ${rest}`;
-  const item = itemFor(await menuOf(conversation.ctx), word, line);
+  const item = await itemFor(conversation.ctx, word, line);
   if (item.kind === "skill") return false;
   const own: OwnCommand | undefined = item.kind === "own" ? Reflect.get(OWN_COMMANDS, word) : undefined;
   const run = async (ctx: Context): Promise<void> => {
@@ -35,7 +35,8 @@ export async function runCommand({ ctx, conversation }: Call, line: string | str
 }
 
 /** The longest name that the line starts with, or else the commands that share its first word. */
-function itemFor(menu: MenuItem[], word: string, line: string): MenuItem {
+async function itemFor(ctx: Context, word: string, line: string): Promise<MenuItem> {
+  const menu = await menuOf(ctx);
   const typed = `${line.toLowerCase().replace(/\s+/g, " ")} `;
   const [whole] = menu
     .filter(({ name }) => typed.startsWith(`${name.toLowerCase()} `))
@@ -47,6 +48,10 @@ function itemFor(menu: MenuItem[], word: string, line: string): MenuItem {
   const isBare = /^\S+ +(-|$)/.test(typed);
   const list = isBare && group.find(({ name }) => name === `${noun} list`);
   if (list) return list;
+  const elsewhere = await shellOnly(ctx);
+  const isShellsNoun = !noun && elsewhere.some((name) => name.startsWith(`${word} `));
+  const meant = elsewhere.find((name) => typed.startsWith(`${name} `)) ?? (isShellsNoun && word);
+  if (meant) throw new KernelError("NOT_FOUND", words.onlyInShell(meant), { hint: `kernel ${meant}` });
   throw new KernelError("NOT_FOUND", words.noCommand(typed.split(" ", group.length > 0 ? 2 : 1).join(" ")), {
     hint: group.map(({ name }) => `/${name}`).join(", ") || (didYouMean(word, nouns) ?? words.seeCommands),
   });

@@ -2,9 +2,10 @@ import { visibleWidth } from "@mariozechner/pi-tui";
 import { wordsOf } from "agent-kernel/sdk";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { runKernel, tempFolder } from "../../tests/support.ts";
+import { contextWith, runKernel, tempFolder } from "../../tests/support.ts";
 import { Completer } from "./completer.ts";
 import { skinCalled } from "./skins/loading.ts";
+import { obey } from "./slash.ts";
 import { Picker } from "./view/dialogs.ts";
 import { Theme } from "./view/theme.ts";
 import { Transcript } from "./view/transcript.ts";
@@ -105,4 +106,39 @@ test("a skin of over 64 kB is refused", async () => {
   };
   const ctx = { contributions, resources: { stat: async () => ({ exists: false }) } };
   await expect(skinCalled(ctx, "p:large")).rejects.toThrow("over 64 kB");
+});
+
+test("a command that exists only on the command line says so", async () => {
+  const faces = {
+    serve: ["cli"],
+    "profile list": ["cli"],
+    "cron add": ["cli", "slash"],
+    "cron tick": ["cli"],
+  };
+  const commands = Object.entries(faces).map(([fullName, faces]) => ({
+    builtin: true,
+    fullName,
+    data: { faces },
+  }));
+  const ctx = { contributions: { list: async () => commands, invoke: async () => [] } };
+  for (const [typed, message, hint] of [
+    ["/serve", "/serve works only on the command line", "kernel serve"],
+    ["/profile", "/profile works only", "kernel profile"],
+    ["/cron tick now", "/cron tick works only", "kernel cron tick"],
+    ["/cron odd", "There is no command /cron odd", "/cron add"],
+  ])
+    await expect(obey({ ctx }, typed)).rejects.toMatchObject({
+      message: expect.stringContaining(message),
+      hint,
+    });
+});
+
+test.runIf(process.env.FULL_SIZE)("@ looks among 20,000 files", async () => {
+  const names = Array.from({ length: 20_001 }, (_, i) => `f${i}.txt`);
+  const files = Object.fromEntries(names.map((name) => [name, ""]));
+  const { ctx } = await contextWith(["resource.read", "resource.search"], { files });
+  const search = vi.fn(ctx.resources.search);
+  const { items } = await new Completer({ resources: { search } }).getSuggestions(["@f1"], 0, 3);
+  expect(items).toHaveLength(200);
+  expect(search.mock.settledResults[0].value.matches).toHaveLength(20_000);
 });

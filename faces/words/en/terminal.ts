@@ -18,6 +18,7 @@ export const en = {
   nothingToPick: "There is none to choose from yet",
   noTasks: 'No tasks. To add one: /task add "TITLE"',
   noCommand: (name: string): string => `There is no command /${name}`,
+  onlyInShell: (name: string): string => `/${name} works only on the command line, outside this chat`,
   seeCommands: "Type / to see every command and skill.",
   fileExists: (file: string): string => `${file} is there already`,
   saved: (file: string): string => `Saved as ${file}`,

@@ -19,6 +19,7 @@ export const zh: typeof en = {
   nothingToPick: "暂无可选项",
   noTasks: '暂无任务。添加任务：/task add "标题"',
   noCommand: (name) => `没有 /${name} 这条命令`,
+  onlyInShell: (name) => `/${name} 只能在此对话之外的命令行中使用`,
   seeCommands: "输入 / 可查看全部命令和技能。",
   fileExists: (file) => `${file} 已存在`,
   saved: (file) => `已保存为 ${file}`,

@@ -1,7 +1,7 @@
 import { truncateToWidth } from "@mariozechner/pi-tui";
 import type { Task } from "../data.ts";
 import { words } from "../words.ts";
-import { Block, oneLine } from "./text.ts";
+import { Block, shownFlat } from "./text.ts";
 import type { Theme } from "./theme.ts";
 
 const MAX_CARDS = 12;
@@ -25,7 +25,7 @@ export class Board extends Block {
       const tasks = this.#tasks.filter((task) => task.state === state);
       const cards = tasks
         .slice(0, MAX_CARDS)
-        .map(({ id, title }) => `${muted(String(id))} ${oneLine(title)}`);
+        .map(({ id, title }) => `${muted(String(id))} ${shownFlat(title)}`);
       return [
         accent(`${name} (${tasks.length})`),
         ...cards,

@@ -7,7 +7,7 @@ import {
   SelectList,
 } from "@mariozechner/pi-tui";
 import { words } from "../words.ts";
-import { Drawing, fitted, oneLine, shown, wrapped } from "./text.ts";
+import { Drawing, fitted, shown, shownFlat, wrapped } from "./text.ts";
 import type { Theme } from "./theme.ts";
 
 const VISIBLE_CHOICES = 8;
@@ -38,7 +38,7 @@ export abstract class Dialog<T> implements Component {
   constructor(theme: Theme, { title, detail, from }: Heading) {
     this.theme = theme;
     this.input.focused = true;
-    const asker = from ? theme.paint("muted")(`${oneLine(from)}: `) : "";
+    const asker = from ? theme.paint("muted")(`${shownFlat(from)}: `) : "";
     const lines = detail ? shown(detail).split("\n") : [];
     const isDiff = lines.some((line) => line.startsWith("│ @@"));
     const painted = lines.map((line) => (isDiff ? theme.diffLine(line) : line));
@@ -47,7 +47,7 @@ export abstract class Dialog<T> implements Component {
       const all = wrapped(painted, width);
       const isTall = all.length > (process.stdout.rows ?? Infinity) - ROWS_BELOW_DETAIL;
       const reminder = isTall ? [lines[0] ?? "", words.above(all.length)].map(theme.paint("warning")) : [];
-      const below = [...(detail ? [""] : []), ...reminder, asker + theme.chalk.bold(oneLine(title))];
+      const below = [...(detail ? [""] : []), ...reminder, asker + theme.chalk.bold(shownFlat(title))];
       return [...all, ...wrapped(below, width)];
     });
   }
@@ -108,8 +108,8 @@ export class Picker<T> extends Dialog<T> {
   #listOf(choices: Choice<T>[]): SelectList {
     const items = choices.map(({ label, description, isCurrent }, index) => ({
       value: String(index),
-      label: oneLine(isCurrent ? `${label} ✓` : label),
-      description: description && oneLine(description),
+      label: shownFlat(isCurrent ? `${label} ✓` : label),
+      description: description && shownFlat(description),
     }));
     const layout = { minPrimaryColumnWidth: 14, maxPrimaryColumnWidth: 48 };
     const list = new SelectList(items, VISIBLE_CHOICES, this.theme.list, layout);

@@ -3,7 +3,7 @@ import type { Figures } from "../../../faces/figures.ts";
 import { words } from "../words.ts";
 import type { Dialog } from "./dialogs.ts";
 import { statusLine } from "./status.ts";
-import { fitted, oneLine, shown } from "./text.ts";
+import { fitted, shown, shownFlat } from "./text.ts";
 import { type Skin, Theme } from "./theme.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -173,7 +173,7 @@ export class Screen {
     const [dialog] = this.#dialogs;
     const lines = [
       "",
-      ...this.#waiting.map((text) => muted(`↳ ${oneLine(text)}`)),
+      ...this.#waiting.map((text) => muted(`↳ ${shownFlat(text)}`)),
       ...(this.#busy && !dialog ? [this.#progress(Date.now() - this.#busy.since)] : []),
       ...(dialog ?? this.editor).render(Math.max(width, MIN_WIDTH)),
       statusLine(this.theme, this.#figures, this.#hint ?? words.forHelp, width),

@@ -1,7 +1,7 @@
 import { visibleWidth } from "@mariozechner/pi-tui";
 import { dollars, type Figures } from "../../../faces/figures.ts";
 import { words } from "../words.ts";
-import { oneLine } from "./text.ts";
+import { shownFlat } from "./text.ts";
 import type { Theme } from "./theme.ts";
 
 const NEARLY_FULL = 0.8;
@@ -18,7 +18,7 @@ export function statusLine(
   width: number,
 ): string {
   const muted = theme.paint("muted");
-  const parts = [muted(oneLine(model ?? words.noModel))];
+  const parts = [muted(shownFlat(model ?? words.noModel))];
   if (tokens && window) {
     const paint = tokens / window > NEARLY_FULL ? theme.paint("warning") : muted;
     parts.push(paint(`${count(tokens)}/${count(window)} (${Math.round((100 * tokens) / window)}%)`));

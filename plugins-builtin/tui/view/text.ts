@@ -1,13 +1,14 @@
 import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
-import { harmless } from "agent-kernel/sdk";
+import { harmless, oneLine } from "agent-kernel/sdk";
 
-/** All text that is not our own goes through here, or through `oneLine`, before it is painted. */
+/** All text that is not our own goes through here, or through `shownFlat`, before it is painted. */
 export function shown(text: string): string {
   return harmless(text).replaceAll("\t", "   ");
 }
 
-export function oneLine(text: string): string {
-  return harmless(text.replace(/\s+/g, " ").trim());
+/** With no line break. It is not cut, as a question must be read whole. */
+export function shownFlat(text: string): string {
+  return harmless(oneLine(text, Infinity));
 }
 
 /** A line that is too wide makes pi-tui throw. */

@@ -1,7 +1,7 @@
 import { type ToolCall, type ToolResult, textOf } from "agent-kernel/sdk";
 import { changeIn, inputOf, MAX_CHARACTERS, subjectOf } from "../../../faces/tool-calls.ts";
 import { words } from "../words.ts";
-import { Block, oneLine, shown, wrapped } from "./text.ts";
+import { Block, shown, shownFlat, wrapped } from "./text.ts";
 import type { Theme } from "./theme.ts";
 
 const FOLDED_LINES = { output: 3, change: 12 };
@@ -43,7 +43,7 @@ export class ToolCallBlock extends Block {
       done: theme.paint("success")("●"),
       failed: theme.paint("error")("✗"),
     }[this.#state];
-    const title = `${theme.chalk.bold(oneLine(this.#call.name))} ${oneLine(subjectOf(input) ?? this.#call.arguments.slice(0, 2000))}`;
+    const title = `${theme.chalk.bold(shownFlat(this.#call.name))} ${shownFlat(subjectOf(input) ?? this.#call.arguments.slice(0, 2000))}`;
     const change = this.#state === "failed" ? undefined : changeIn(this.#call.name, input);
     const text = shown((change ?? this.#output).toWellFormed()).trimEnd();
     const lines = text ? text.split("\n") : [];
