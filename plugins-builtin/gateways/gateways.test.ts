@@ -1,9 +1,10 @@
 import fs from "node:fs";
+import { Readable } from "node:stream";
 import { checkGateway } from "agent-kernel/testing";
 import { describe, expect, test } from "vitest";
 import { chatting, lastWords, parrot } from "../../tests/platforms/chatting.ts";
 import { telegramServer } from "../../tests/platforms/telegram.ts";
-import { runKernel, tempFolder } from "../../tests/support.ts";
+import { runKernel, tempFolder, testKernel } from "../../tests/support.ts";
 
 const calling = (name, input) => `call ${name} ${JSON.stringify(input)}`;
 const ADA = 2;
@@ -11,7 +12,7 @@ const withAda = (more = {}) => ({
   gateways: { allow: [{ who: `telegram:${ADA}`, role: "member", user: "ada" }], ...more },
 });
 
-/** A tool `gate_wait` that ends when the test says so. */
+/** A tool `gate_wait` that ends when the test says so. A kernel that closes would wait for it. */
 function gate() {
   const state = { calls: 0, open: () => {} };
   const execute = () =>
@@ -86,6 +87,7 @@ describe("a conversation", () => {
     expect(telegram.heard(1)).toEqual([]);
     await telegram.say("/stop");
     await expect.poll(() => telegram.heard(1)).toEqual(["■ Stopped.", "Re: Next"]);
+    state.open();
   });
 
   test("goes on past a message that always fails, whose retry repeats no tool", async () => {
@@ -119,6 +121,7 @@ describe("a conversation", () => {
       .poll(() => telegram.heard())
       .toEqual([expect.stringContaining("that very call was interrupted")]);
     expect(state.calls).toBe(1);
+    state.open();
   });
 
   test("streams into one message, which the whole reply replaces, past the hooks and with no secret", async () => {
@@ -249,6 +252,24 @@ test("gateway add keeps the token among the secrets, and gives a code", async ()
   expect((await kernel("gateway status")).stdout).toContain("telegram: not serving");
   await kernel("gateway remove telegram");
   expect((await kernel("gateway list")).stdout).toMatch(/telegram +not set up/);
+});
+
+test("gateway add names the secrets that the adapter's manifest needs, until they are stored", async () => {
+  const chatty = {
+    id: "chatty",
+    manifest: { needs: { secrets: { token: { hosts: ["chat.example.org"] } } } },
+    contributes: { gateways: [{ name: "", dialect: "plain", maxLength: 100, send: () => ({}) }] },
+  };
+  const kernel = await testKernel({ objects: [chatty] });
+  async function warnings() {
+    const [{ err }] = await Readable.from(
+      await (await kernel.service("commands")).stream("gateway add chatty"),
+    ).toArray();
+    return err;
+  }
+  expect(await warnings()).toContain("kernel secret set chatty/token --host chat.example.org");
+  await (await kernel.service("secrets")).set("chatty/token", "the-token");
+  expect(await warnings()).toBe("");
 });
 
 test("the adapter of the template keeps the contract, in the sandbox", async () => {

@@ -21,7 +21,8 @@ const add = defineCommand({
       set: {
         type: "array",
         items: { type: "string" },
-        description: "A setting that is no secret, as KEY=VALUE",
+        title: "KEY=VALUE",
+        description: "A setting that is no secret",
       },
       secrets: { type: "string", writeOnly: true },
     },

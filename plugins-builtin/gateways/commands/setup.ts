@@ -1,5 +1,5 @@
-import { askOwner, assertOwner, formatError, KernelError, type Rendering } from "agent-kernel/sdk";
-import { adapterNamed, sectionOf } from "../adapters.ts";
+import { askOwner, assertOwner, formatError, KernelError, type Rendering, shellWord } from "agent-kernel/sdk";
+import { type Adapter, adapterNamed, sectionOf } from "../adapters.ts";
 import { chatsOf } from "../people.ts";
 import type { Ctx } from "../state.ts";
 import { connect } from "../tables.ts";
@@ -8,6 +8,8 @@ import { type Code, instructionsFor, pair } from "./pairing.ts";
 interface Added {
   name: string;
   warnings: string[];
+  /** Those that its plugin's manifest needs, and that are not stored. */
+  missingSecrets: { name: string; hosts: string[] }[];
   /** Unless the owner is paired there already. */
   pairing?: Code;
 }
@@ -61,14 +63,30 @@ export async function add(
   const isPaired = (await chatsOf(ctx, await connect(ctx), "owner")).some((address) =>
     address.startsWith(`${name}:`),
   );
-  return { name, warnings, pairing: isPaired ? undefined : await pair(ctx, { hours: 1 }) };
+  const missingSecrets = await missingSecretsOf(ctx, adapter);
+  return { name, warnings, missingSecrets, pairing: isPaired ? undefined : await pair(ctx, { hours: 1 }) };
 }
 
-export function renderAdded({ name, warnings, pairing }: Added): Rendering {
+async function missingSecretsOf(ctx: Ctx, { plugin }: Adapter): Promise<Added["missingSecrets"]> {
+  const { slot, needs } = await ctx.service("plugins").info(plugin);
+  const stored = (await ctx.service("secrets").list()).map(({ name }) => name);
+  return Object.entries(needs.secrets ?? {})
+    .filter(([name]) => !stored.includes(`${slot}/${name}`) && !stored.includes(name))
+    .map(([name, { hosts = [] }]) => ({ name: `${slot}/${name}`, hosts }));
+}
+
+export function renderAdded({ name, warnings, missingSecrets, pairing }: Added): Rendering {
   const next = pairing ? `\n\n  ${pairing.code}\n\n${instructionsFor(pairing)}` : "";
+  const notes = [
+    ...warnings.map((message) => formatError({ code: "CONFIG_INVALID", message })),
+    ...missingSecrets.map(({ name, hosts }) => {
+      const args = [name, ...hosts.flatMap((host) => ["--host", host])].map(shellWord);
+      return `It needs a secret that is not stored\n  Run: kernel secret set ${args.join(" ")}`;
+    }),
+  ];
   return {
     out: `✓ Added ${name}${next}\nTo see whether it has connected: kernel gateway status\n`,
-    err: warnings.map((message) => `! ${formatError({ code: "CONFIG_INVALID", message })}\n`).join(""),
+    err: notes.map((note) => `! ${note}\n`).join(""),
   };
 }
 
