@@ -14,8 +14,8 @@ import { Microphone } from "./microphone.tsx";
 
 const MAX_FILES = 20;
 const MAX_BYTES = 25 * 1024 * 1024;
-/** The least that any provider takes. A larger image is a file like any other. */
-const MAX_IMAGE_BYTES = 5 * 1024 * 1024;
+/** A model is shown no more: 5 MB as base64. A larger image is a file like any other. */
+const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
 
 interface Props {
   draftKey: string;
