@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { servingKernel } from "../../tests/serving.ts";
+import { withImages } from "./reading.ts";
 
 const user = { role: "user", content: "Hi" };
 const tool = (name) => ({ type: "function", function: { name } });
@@ -25,4 +26,15 @@ test("a request is refused just past each limit, and a long conversation is answ
   const earlier = Array(250).fill([user, { role: "assistant", content: "Yes" }]);
   const [status] = await api("/v1/chat/completions", { messages: [...earlier.flat(), user] });
   expect([status, kernel.modelRequests[0].messages.length]).toEqual([200, 501]);
+});
+
+test("an image by URL may have 20 MB", async () => {
+  function fetched(bytes) {
+    const response = { status: 200, headers: { "content-type": "image/png" }, body: [Buffer.alloc(bytes)] };
+    const content = [{ type: "image", mimeType: "", data: "http://127.0.0.1/a.png" }];
+    return withImages({ network: { request: async () => response } }, [{ content }]);
+  }
+  const most = 20 * 2 ** 20;
+  expect(Buffer.byteLength((await fetched(most))[0].content[0].data, "base64")).toBe(most);
+  await expect(fetched(most + 1)).rejects.toThrow("up to 20 MB");
 });

@@ -82,8 +82,11 @@ test("G7: an edit that changes nothing counts as done", async () => {
 
 test("G4: of two updates that come again after a restart, only the unanswered one is answered", async () => {
   let isHeld = true;
+  let release: (reply: object) => void;
   const model = (request) =>
-    isHeld && /^Two/.test(lastWords(request)) ? new Promise(() => {}) : parrot(request);
+    isHeld && /^Two/.test(lastWords(request))
+      ? new Promise((resolve) => (release = resolve))
+      : parrot(request);
   const { telegram, kernel, command } = await chatting({ model });
   for (const text of ["One", "Two"]) telegram.say(text);
   const fetched = [...telegram.updates];
@@ -101,18 +104,20 @@ test("G4: of two updates that come again after a restart, only the unanswered on
   await plugins.enable("gateways");
   await telegram.say("Three");
   await expect.poll(() => telegram.heard()).toEqual(["Re: One", "Re: Two", "Re: Three"]);
+  release({ text: "Too late" });
 });
 
 test("G6: a conflict shows in the status, and passes", async () => {
-  let conflicts = 0;
+  let hasRival = true;
   const intercept = (name) =>
-    name === "getUpdates" && conflicts++ < 3
+    name === "getUpdates" && hasRival
       ? refusing(409, "Conflict: terminated by other getUpdates request")
       : undefined;
   const { command, reply } = await chatting({ intercept });
   await expect
     .poll(() => command("gateway/status"))
     .toMatchObject([{ state: "failing", error: expect.stringContaining("Another program") }]);
+  hasRival = false;
   expect(await reply("Hi")).toBe("Re: Hi");
   expect(await command("gateway/status")).toMatchObject([{ state: "connected" }]);
 });

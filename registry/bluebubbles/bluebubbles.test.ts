@@ -135,6 +135,15 @@ test("leaves history alone, even when iCloud adds to it, and waits for a message
   ]);
 });
 
+test("after an outage it reads the messages of 14 days", async () => {
+  const oldest = Date.now() - 14 * 86_400_000;
+  const messages = [
+    messageOf(1, { dateCreated: oldest - 1 }),
+    messageOf(2, { dateCreated: oldest + 60_000 }),
+  ];
+  expect(await receivedDuring(messages, { row: 0, since: 1 }, [])).toMatchObject([{ id: "m2" }]);
+});
+
 test("goes on when the rows start again on another Mac", async () => {
   const messages = [messageOf(1)];
   const received = await receivedDuring(messages, { row: 900, since: 1 }, [

@@ -76,5 +76,7 @@ async function postsSince(ctx: Context, channel: string, since: number): Promise
     found.push(...fresh);
     if (fresh.length < PAGE) break;
   }
+  if (found.length === PAGE * MAX_PAGES)
+    ctx.log.warn(`Only the latest ${found.length} posts that were missed in ${channel} are read`);
   return found.reverse();
 }

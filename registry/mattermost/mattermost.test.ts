@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { checkGateway } from "agent-kernel/testing";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { loopbackServer } from "../../tests/support.ts";
@@ -108,7 +108,7 @@ test("keeps the contract", async () => {
 });
 
 /** All that `listen` yields on a socket that gives these texts. `statusOf` can make a request fail. */
-function arrivalsOf(posts, cursor, { texts = ['{"event":"hello"}'], statusOf = (_) => 200 } = {}) {
+function arrivalsOf(posts, cursor, { texts = ['{"event":"hello"}'], statusOf = (_) => 200, log = {} } = {}) {
   async function request({ url }) {
     const { pathname, searchParams } = new URL(url);
     const [path, status] = [pathname.replace("/api/v4/", ""), statusOf(pathname)];
@@ -117,7 +117,7 @@ function arrivalsOf(posts, cursor, { texts = ['{"event":"hello"}'], statusOf = (
   }
   const config = { getAll: () => ({ url: "http://chat.invalid", token: "t" }) };
   const network = { request, socket: async () => ({ messages: texts }) };
-  return Readable.from(listen({ cursor }, { config, network, setTimeout })).toArray();
+  return Readable.from(listen({ cursor }, { config, network, log, setTimeout })).toArray();
 }
 
 const backlog = ["locked", ...Array(450).fill("dm")].map((channel_id, i) =>
@@ -133,6 +133,16 @@ test("catches up in order over pages, a rate limit and a channel that it may not
     backlog.slice(21).map(({ id }) => id),
   );
   expect(arrivals.map(({ cursor }) => cursor)).toEqual([undefined, undefined, 450]);
+});
+
+test("catches up on the latest 1,000 posts of a channel, and says so", async () => {
+  const posts = Array.from({ length: 1001 }, (_, i) =>
+    postOf({ id: `p${i}`, channel_id: "dm", create_at: i + 1 }),
+  );
+  const log = { warn: vi.fn() };
+  const [{ messages }] = await arrivalsOf(posts, 0, { log });
+  expect(messages.map(({ id }) => id)).toEqual(posts.slice(1).map(({ id }) => id));
+  expect(log.warn).toHaveBeenCalledWith(expect.stringContaining("latest 1000 posts"));
 });
 
 test("leaves alone what was said before it was set up", async () => {

@@ -166,6 +166,17 @@ test("polling starts at the present, and gives each message once, in order, howe
   expect([second.texts, (await poll(ctx, second.cursor)).texts]).toEqual([["late"], []]);
 });
 
+test("after an outage it reads the latest 1,000 messages of 7 days", async () => {
+  const { receive, config } = await twilioServer();
+  const ctx = contextOf(config);
+  const all = async () => (await poll(ctx, { since: 0, seen: [] })).texts;
+  receive("too old", { time: Date.now() - (7 * 1440 + 1) * MINUTE });
+  receive("old", { time: Date.now() - (7 * 1440 - 1) * MINUTE });
+  expect(await all()).toEqual(["old"]);
+  const texts = Array.from({ length: 1000 }, (_, i) => receive(`${i}`).body);
+  expect([await all(), ctx.warnings]).toEqual([texts, [expect.stringContaining("oldest are not read")]]);
+});
+
 test("says when to wait, what is hopeless, and that the token is wrong", async () => {
   const { errors, config } = await twilioServer();
   errors.push(429);

@@ -3,7 +3,7 @@ import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
-import { loopbackServer } from "../../tests/support.ts";
+import { contextWith, loopbackServer } from "../../tests/support.ts";
 import { download } from "./media.ts";
 import { send } from "./sending.ts";
 import { callback } from "./webhook.ts";
@@ -232,4 +232,13 @@ test("answers though its store is full", async () => {
   ctx.store.set = () => Promise.reject(new Error("It is full"));
   await send({ chat: "1", key: "k", text: "Hi", reply: { id: "a", time: Date.now() } }, ctx);
   expect([sent.length, ctx.warnings]).toEqual([1, [expect.stringContaining("It is full")]]);
+});
+
+test.runIf(process.env.FULL_SIZE)("watches the 24 hours of 10,000 chats, and answers one more", async () => {
+  const { ctx, sent } = await graphServer();
+  ctx.store = (await contextWith([])).ctx.store;
+  for (let chat = 1; chat < 10_000; chat++) await ctx.store.set(`heard/${chat}`, Date.now());
+  for (const chat of ["10000", "10001"])
+    await send({ chat, key: chat, text: "Hi", reply: { id: "a", time: Date.now() } }, ctx);
+  expect([sent.length, ctx.warnings]).toEqual([2, [expect.stringMatching(/to 10001 .*10000 keys/)]]);
 });
