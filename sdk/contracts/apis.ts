@@ -67,24 +67,17 @@ export async function callApi<Body = unknown>(
   const url = new URL(request.url);
   for (const [key, value] of Object.entries(query))
     if (value !== undefined) url.searchParams.set(key, String(value));
-  const { type, body } = form
-    ? encoded(form)
-    : json === undefined
-      ? { type: undefined, body: request.body }
-      : { type: "application/json", body: JSON.stringify(json) };
-  const {
-    status,
-    headers,
-    body: stream,
-  } = await ctx.network.request({
+  const { type, body } = contentOf({ json, form, body: request.body });
+  const response = await ctx.network.request({
     method: body === undefined ? "GET" : "POST",
     ...request,
     url: url.href,
     body,
     headers: { ...(type && { "content-type": type }), ...request.headers },
   });
+  const { status, headers } = response;
   const chunks: Uint8Array[] = [];
-  for await (const chunk of stream) chunks.push(chunk);
+  for await (const chunk of response.body) chunks.push(chunk);
   const bytes = Buffer.concat(chunks);
   const isJson = /^\s*[[{]/.test(bytes.subarray(0, 100).toString());
   return { status, ok: status >= 200 && status < 300, headers, bytes, json: (isJson && parsed(bytes)) || {} };
@@ -99,13 +92,13 @@ export function multipart(fields: NonNullable<ApiRequest["form"]>): { type: stri
   );
   const parts = pairs.flatMap(({ key, value }) => {
     const head = `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(key)}`;
-    return typeof value === "string"
-      ? [`${head}\r\n\r\n${value}\r\n`]
-      : [
-          `${head}; filename=${quoted(value.name)}\r\nContent-Type: ${value.type?.replace(/[^ -~]/g, "") ?? mediaTypeOf(value.name)}\r\n\r\n`,
-          value.content,
-          "\r\n",
-        ];
+    if (typeof value === "string") return [`${head}\r\n\r\n${value}\r\n`];
+    const type = value.type?.replace(/[^ -~]/g, "") ?? mediaTypeOf(value.name);
+    return [
+      `${head}; filename=${quoted(value.name)}\r\nContent-Type: ${type}\r\n\r\n`,
+      value.content,
+      "\r\n",
+    ];
   });
   const body = Buffer.concat(
     [...parts, `--${boundary}--\r\n`].map((part) => (typeof part === "string" ? Buffer.from(part) : part)),
@@ -190,6 +183,11 @@ export function objectIn<Body = unknown>(body: Buffer | string): Partial<Body> {
   throw new KernelError("INVALID_INPUT", "Its body is not a JSON object");
 }
 
+function contentOf({ json, form, body }: Partial<ApiRequest>): { type?: string; body?: string | Uint8Array } {
+  if (form) return encoded(form);
+  return json === undefined ? { body } : { type: "application/json", body: JSON.stringify(json) };
+}
+
 function encoded(form: NonNullable<ApiRequest["form"]>): { type: string; body: string | Buffer } {
   const fields = Object.entries(form).filter(([, value]) => value !== undefined);
   if (fields.some(([, value]) => typeof value !== "string")) return multipart(form);
@@ -201,7 +199,7 @@ function encoded(form: NonNullable<ApiRequest["form"]>): { type: string; body: s
 
 function parsed(body: Buffer | string): object | undefined {
   try {
-    return JSON.parse(body.toString());
+    return JSON.parse(body.toString().replace(/^\ufeff/, ""));
   } catch {
     return undefined;
   }

@@ -9,7 +9,7 @@ declare module "../core/wiring.ts" {
   }
 }
 
-/** Commands with the face `slash`, for chats and other places where people type them. For built-ins. */
+/** Commands with the face `slash`, for chats and other places where people type them. For plugins in process. */
 export interface CommandsService {
   /** Those that the origin's role may run. */
   list(): Promise<{ name: string; description: string }[]>;
@@ -98,7 +98,7 @@ export function oneLine(text: string, maxLength = 2000): string {
 
 /** The words of a line typed after a slash. Phones curl quotes and join hyphens. An apostrophe in a word is no quote. */
 export function wordsOf(line: string): string[] {
-  return [...line.matchAll(/(-[\w-]+=)?(?:["“„]([^"“”]*)["“”]|'([^']*)'(?=\s|$))|(\S+)/g)].map(
+  return [...line.matchAll(/(-[\w-]+=)?(?:["“„]([^"“”„]*)["“”]|'([^']*)'(?=\s|$))|(\S+)/g)].map(
     ([, flag = "", double, single, bare]) => bare?.replace(/^[—–](?=\w)/, "--") ?? flag + (double ?? single),
   );
 }

@@ -1,4 +1,4 @@
-import type { PathAccess } from "../core/processes.ts";
+import type { PathAccess } from "../core/index.ts";
 
 declare module "../core/wiring.ts" {
   interface Services {

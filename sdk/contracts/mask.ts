@@ -1,4 +1,4 @@
-import { type Context, KernelError } from "../core/index.ts";
+import { type Context, unlessAbsent } from "../core/index.ts";
 
 declare module "../core/wiring.ts" {
   interface Services {
@@ -12,12 +12,7 @@ export interface MaskService {
 }
 
 /** Needs `service.use` for `mask` and `secrets`. With no provider of the first, stored secrets still go. */
-export function withoutSecrets(ctx: Context, text: string): Promise<string> {
-  return ctx
-    .service("mask")
-    .apply(text)
-    .catch((thrown) => {
-      if (KernelError.from(thrown).code !== "UNAVAILABLE") throw thrown;
-      return ctx.service("secrets").redact(text);
-    });
+export async function withoutSecrets(ctx: Context, text: string): Promise<string> {
+  const masked = await ctx.service("mask").apply(text).catch(unlessAbsent());
+  return masked ?? ctx.service("secrets").redact(text);
 }

@@ -92,10 +92,7 @@ export async function existingSession(ctx: Context, name?: string): Promise<Sess
   const all = await sessions.list();
   const [only, another] = all.filter((each) => each.name === each.id && each.id.startsWith(name));
   if (only && !another) return only;
-  const hint =
-    didYouMean(
-      name,
-      all.map((each) => each.name),
-    ) ?? "To see them: kernel session list";
+  const names = all.map((each) => each.name);
+  const hint = didYouMean(name, names) ?? "To see them: kernel session list";
   throw new KernelError("NOT_FOUND", `There is no session ${name}`, { hint });
 }

@@ -8,8 +8,8 @@ export async function stageContent(
 ): Promise<SessionFile> {
   const safe = name
     .replace(/[^\p{L}\p{M}\p{N}._ -]+/gu, "_")
-    .replace(/^\.*/, "")
     .slice(-50)
+    .replace(/^\.*/, "")
     .toWellFormed();
   const folder = `${ctx.dataDir}/staging-${crypto.randomUUID()}`;
   const filePath = `${folder}/${safe || "file"}`;

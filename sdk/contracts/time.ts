@@ -12,7 +12,7 @@ export function formatTime(time: number, timeZone: string): string {
   return `${date}, ${new Date(time).toLocaleTimeString("en-GB", { timeZone, timeStyle: "short" })} (${timeZone})`;
 }
 
-/** A zone's name as it is properly written. Throws if there is no such zone. */
+/** A zone's name in its proper letter case, or an alias as it was given. Throws if there is no such zone. */
 export function zoneNamed(given: string): string {
   try {
     const { timeZone } = new Intl.DateTimeFormat("en", { timeZone: given.trim() }).resolvedOptions();

@@ -14,7 +14,7 @@ export interface Context<State = unknown> {
   readonly pluginId: string;
   /** The plugin's own folder, which it may read. Empty for a plugin that has none. */
   readonly pluginDir: string;
-  /** A folder that the plugin may read and write. It outlives updates and uninstalling. */
+  /** A folder that the plugin may read and write. It outlives updates, and uninstalling without `--purge`. */
   readonly dataDir: string;
   /** What `activate` returned. */
   readonly state: State;
@@ -101,7 +101,7 @@ export interface KeyValueStore {
   keys(prefix?: string): Promise<string[]>;
 }
 
-/** Secrets that the owner stored with `kernel secret set`. */
+/** Secrets that the owner stored with `kernel secret set`. The plugin's own comes before a shared one of that name. */
 export interface Secrets {
   /**
    * Needs `secret.use:<name>`. A placeholder to put in a request's URL, header or text body. The kernel

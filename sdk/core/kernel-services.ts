@@ -50,7 +50,10 @@ export interface PluginInfo extends Provenance, PackageNotes {
   description: string;
   /** `builtin`, `embedder`, or where its folder came from. */
   source: string;
-  /** The name of its data folder, config section and secrets: the id, unless another source had it first. */
+  /**
+   * The name of its data folder, config section and secrets. That is its id, with an `@` and more after it if it is in
+   * development or another source had the id first.
+   */
   slot: string;
   folder?: string;
   trusted: boolean;
@@ -177,14 +180,17 @@ export interface ConfigService {
   ): Promise<Record<"variables" | "programs", string[]>>;
 }
 
-/** Stored secrets. A plugin's own are named `<slot>/<name>`. Only the owner, in person, may change them. */
+/**
+ * Stored secrets. A plugin's own are named `<slot>/<name>`. Only the owner, in person, may change them, except that a
+ * built-in may set its own.
+ */
 export interface SecretsService {
   /** Needs `kernel.inspect`. */
   list(): Promise<{ name: string; hosts: string[] }[]>;
   set(name: string, value: string, hosts?: string[]): Promise<void>;
   delete(name: string): Promise<void>;
   /**
-   * The text with every known secret taken out. For built-ins only, as it would confirm a guess.
+   * The text with every known secret taken out. For trusted plugins only, as it would confirm a guess.
    * With `isPartial` more may follow, so an end that could be the start of a secret is left out too.
    */
   redact(text: string, options?: { isPartial?: boolean }): Promise<string>;

@@ -43,8 +43,9 @@ export interface PluginObject<State = unknown> extends PluginDefinition<State> {
   manifest?: Omit<Manifest, "id">;
 }
 
-/** Gives a plugin its types. Put `activate` first, and `ctx.state` is inferred from what it returns. */
+/** Gives an embedder's plugin its types. Put `activate` first, and `ctx.state` is inferred from what it returns. */
 export function definePlugin<State = undefined>(plugin: PluginObject<State>): PluginObject<State>;
+/** Gives a plugin its types. Put `activate` first, and `ctx.state` is inferred from what it returns. */
 export function definePlugin<State = undefined>(plugin: PluginDefinition<State>): PluginDefinition<State>;
 export function definePlugin<State>(plugin: PluginDefinition<State>): PluginDefinition<State> {
   return plugin;

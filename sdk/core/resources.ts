@@ -115,7 +115,7 @@ export interface Resources {
   move(from: ResourceRef, to: ResourceRef): Promise<void>;
   /** The same as `move`. */
   rename(from: ResourceRef, to: ResourceRef): Promise<void>;
-  /** Needs `resource.write`. Moves it into the kernel's `trash` folder, where it stays for 30 days. */
+  /** Needs `resource.write`. Moves it into the kernel's `trash` for 30 days. What is in `dataDir` is deleted at once. */
   trash(ref: ResourceRef): Promise<void>;
   /** Needs `resource.materialize`. The real path, for a program that must open the file itself. */
   materialize(ref: ResourceRef): Promise<{ filePath: string }>;
