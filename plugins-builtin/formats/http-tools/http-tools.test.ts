@@ -125,3 +125,34 @@ test("other YAML is no plugin, and a file that was meant as one is told what is 
     ],
   });
 });
+
+test("a response is read in the charset that it declares", async () => {
+  const answers = [
+    ["text/plain; charset=ISO-8859-1", Buffer.from("café", "latin1"), "café"],
+    ['application/json;Charset="gbk"', Buffer.from("c4e3bac3", "hex"), "你好"],
+    ["text/plain", Buffer.from("\ufeffcafé", "utf16le"), "café"],
+    ["text/plain", Buffer.from("café"), "café"],
+    ["text/plain; charset=none-such", Buffer.from("café")],
+  ];
+  const server = await loopbackServer(({ url }, response) => {
+    const [type, bytes] = answers[url.slice(1)];
+    response.writeHead(200, { "content-type": type }).end(bytes);
+  });
+  const kernel = await testKernel({ plugins: { "": { "notes.yaml": notes(server.url) } } });
+  const get = (n) => kernel.text("notes-api_get", { what: String(n) });
+  for (const [n, [type, , text]] of answers.slice(0, -1).entries()) expect(await get(n), type).toBe(text);
+  await expect(get(answers.length - 1)).rejects.toThrow("Unknown encoding");
+});
+
+test("a secret that a server repeats in UTF-16 is not in the result", async () => {
+  const server = await loopbackServer(({ headers }, response) =>
+    response
+      .writeHead(200, { "content-type": "text/plain; charset=utf-16le" })
+      .end(Buffer.from(headers.authorization, "utf16le")),
+  );
+  const kernel = await testKernel({
+    plugins: { "": { "notes.yaml": notes(server.url) } },
+    secrets: { token: { value: "sesame-1234", hosts: [server.host] } },
+  });
+  expect(await kernel.text("notes-api_add", { book: "a", text: "b" })).toMatch(/^Bearer \[/);
+});

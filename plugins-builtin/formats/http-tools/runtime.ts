@@ -1,3 +1,4 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import {
   type Context,
   type HttpResponse,
@@ -15,6 +16,7 @@ import type { HttpTool } from "./tool.ts";
 
 const MAX_RESPONSE_BYTES = 8 * 1024 * 1024;
 const IMAGE = /^image\/(png|jpeg|gif|webp)\b/;
+const CHARSET = /;\s*charset="?([^\s";,]+)/i;
 
 /** There is no code to confine: each tool is one request, made with its own plugin's `ctx`. */
 export function start({ code }: Launch): PluginInstance {
@@ -39,14 +41,15 @@ async function send(
   const response = await ctx.network.request(fill(template, input, secrets));
   const bytes = await bodyOf(response);
   const { status, headers } = response;
-  const [mimeType] = IMAGE.exec(headers["content-type"] ?? "") ?? [];
+  const contentType = headers["content-type"] ?? "";
+  const [mimeType] = IMAGE.exec(contentType) ?? [];
   if (mimeType && status < 300)
     return { content: [{ type: "image", mimeType, data: bytes.toString("base64") }] };
 
   // Where a server repeats a secret the kernel puts its placeholder, which the model has no use for.
   const text = [...secrets].reduce(
     (rest, [name, placeholder]) => rest.replaceAll(placeholder, `[secret ${name}]`),
-    new TextDecoder().decode(bytes),
+    legacyHookDecode(bytes, CHARSET.exec(contentType)?.[1]),
   );
   if (status < 300) return { content: [{ type: "text", text: text || `HTTP ${status}` }] };
   return { content: [{ type: "text", text: `HTTP ${status}\n${text}`.trimEnd() }], isError: true };
