@@ -8,7 +8,7 @@ import type { Registry } from "./configured.ts";
 import type { IndexedRelease } from "./schema.ts";
 import { isForged } from "./signatures.ts";
 import type { Site } from "./sites.ts";
-import { oneLine } from "./text.ts";
+import { visibleLine } from "./text.ts";
 
 /** The files of a release, once its hash, its publisher's signature and its version have proved right. */
 export async function releaseContents(
@@ -38,7 +38,7 @@ export async function releaseContents(
   const { files } = await ctx.service("plugins").unpack({ path: path.posix.basename(release.file), content });
   const stated = (await manifestIn(ctx, files)).version;
   if (stated !== undefined && valid(String(stated)) !== valid(version))
-    refuse(`holds version ${oneLine(String(stated), 100)}`);
+    refuse(`holds version ${visibleLine(String(stated), 100)}`);
   return { name: id, files, publisher: release.publisher };
 }
 

@@ -2,7 +2,7 @@ import { type Context, defineCommand, formatTable, KernelError } from "agent-ker
 import { pathFrom } from "../sources/paths.ts";
 import type { Saved } from "./editing.ts";
 import { MAX_DESCRIPTION_LENGTH } from "./schema.ts";
-import { oneLine, report } from "./text.ts";
+import { report, visibleLine } from "./text.ts";
 
 const NAME = { type: "string", description: "Your name for the registry" } as const;
 const FOLDER = { type: "string", minLength: 1, description: "The registry's folder" } as const;
@@ -27,7 +27,7 @@ const search = defineCommand({
       id,
       version,
       registry,
-      oneLine(description, 80),
+      visibleLine(description, 80),
     ]);
     const table = rows.length > 0 && formatTable([["ID", "VERSION", "REGISTRY", "DESCRIPTION"], ...rows]);
     const { out, err } = report([table], warnings);
@@ -75,7 +75,7 @@ const list = defineCommand({
   run: async (_, ctx) => (await import("./subscribing.ts")).subscriptions(ctx),
   render(all) {
     const rows = all.map(({ name, state, plugins, trust = "", location = "" }) =>
-      [name, state, String(plugins), trust, location].map((cell) => oneLine(cell)),
+      [name, state, String(plugins), trust, location].map((cell) => visibleLine(cell)),
     );
     return report(
       [formatTable([["NAME", "STATE", "PLUGINS", "TRUST", "LOCATION"], ...rows])],

@@ -2,7 +2,7 @@ import { type Context, isRecord, type JsonObject, KernelError } from "agent-kern
 import valid from "semver/functions/valid.js";
 import { type Envelope, envelopeSchema, type IndexedRelease, releaseSchema } from "./schema.ts";
 import { indexStatement, isSigned } from "./signatures.ts";
-import { oneLine } from "./text.ts";
+import { visibleLine } from "./text.ts";
 
 export const INDEX_NAMES = ["index.yaml", "index.json"] as const;
 
@@ -41,7 +41,7 @@ export async function readIndex(ctx: Context, document: JsonObject, name: string
     const release = checked.problems.length === 0 ? checked.value : undefined;
     const identity = `${release?.id}@${valid(release?.version)}`;
     const problem = release ? faultOf(release, releases.has(identity)) : checked.problems[0];
-    if (problem) problems.push(oneLine(`${labelOf(given, i)}: ${problem}`, 300));
+    if (problem) problems.push(visibleLine(`${labelOf(given, i)}: ${problem}`, 300));
     else if (release) releases.set(identity, release);
   }
   // The signature is on what was parsed, before the schema read any text as a number.

@@ -11,7 +11,7 @@ import { formatGitSpec, type GitSpec } from "../sources/git-spec.ts";
 import type { Registry } from "./configured.ts";
 import { type MarketplacePlugin, UNVERSIONED } from "./marketplace.ts";
 import type { Site } from "./sites.ts";
-import { oneLine } from "./text.ts";
+import { visibleLine } from "./text.ts";
 
 const PLUGIN_JSON = ".claude-plugin/plugin.json";
 /** The keys of an entry that mean the same in plugin.json. */
@@ -71,9 +71,9 @@ function hostOf(address: string): string | undefined {
 async function assertPublic(ctx: Context, spec: GitSpec): Promise<void> {
   const refusal = new KernelError(
     "CAPABILITY_DENIED",
-    `A marketplace on another machine may not name ${oneLine(spec.url)}`,
+    `A marketplace on another machine may not name ${visibleLine(spec.url)}`,
     {
-      hint: `It may name its own host, and public http(s) addresses. You can install from ${oneLine(formatGitSpec(spec))} yourself.`,
+      hint: `It may name its own host, and public http(s) addresses. You can install from ${visibleLine(formatGitSpec(spec))} yourself.`,
     },
   );
   if (!/^https?:/.test(spec.url)) throw refusal;

@@ -6,7 +6,7 @@ import { type GitSpec, isGit, parseGitSpec } from "../sources/git-spec.ts";
 import { isPathBelow } from "./index-file.ts";
 import type { Location } from "./locations.ts";
 import { type IndexedRelease, MAX_RELEASES } from "./schema.ts";
-import { folded, oneLine } from "./text.ts";
+import { folded, visibleLine } from "./text.ts";
 
 const MAX_SOURCE_LENGTH = 2000;
 
@@ -45,8 +45,8 @@ export function readMarketplace(
       const version = valid(textOf(declared.version)) ?? UNVERSIONED;
       releases.set(id, { id, version, description: textOf(declared.description), from, declared });
     } catch (thrown) {
-      const label = oneLine(textOf(declared.name), 80) || `plugin ${i + 1}`;
-      problems.push(oneLine(`${label}: ${KernelError.from(thrown).message}`, 300));
+      const label = visibleLine(textOf(declared.name), 80) || `plugin ${i + 1}`;
+      problems.push(visibleLine(`${label}: ${KernelError.from(thrown).message}`, 300));
     }
   }
   return { releases: [...releases.values()], problems };

@@ -15,7 +15,7 @@ import { keyFor, keyNamed, type SigningKey } from "./keys.ts";
 import { isSameVersion, labelOf, releaseFor } from "./releases.ts";
 import type { IndexedRelease } from "./schema.ts";
 import { releaseStatement, signatureOn } from "./signatures.ts";
-import { oneLine } from "./text.ts";
+import { visibleLine } from "./text.ts";
 import { newestFirst, parseWanted } from "./versions.ts";
 
 export async function publish(
@@ -73,7 +73,7 @@ export async function withdraw(
     if (!draft.releases.some(isMeant)) {
       const others = draft.releases.filter((each) => each.id === id).map(({ version }) => version);
       const ids = draft.releases.map((each) => each.id);
-      const hint = others.length > 0 ? `It lists ${oneLine(others.join(", "))}.` : didYouMean(id, ids);
+      const hint = others.length > 0 ? `It lists ${visibleLine(others.join(", "))}.` : didYouMean(id, ids);
       throw new KernelError("NOT_FOUND", `${draft.file} does not list ${id}@${range}`, { hint });
     }
     assertIntact(draft);

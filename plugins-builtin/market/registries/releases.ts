@@ -4,7 +4,7 @@ import { unpack } from "../sources/archive.ts";
 import { sha256Of } from "../sources/hash.ts";
 import { manifestIn } from "./archives.ts";
 import { type IndexedRelease, MAX_DESCRIPTION_LENGTH } from "./schema.ts";
-import { oneLine } from "./text.ts";
+import { visibleLine } from "./text.ts";
 
 /** What an index says of an archive, given what the kernel has made of it. */
 export async function releaseFor(
@@ -22,7 +22,7 @@ export async function releaseFor(
     file,
     sha256: sha256Of(content),
     size: content.length,
-    description: oneLine(description, MAX_DESCRIPTION_LENGTH) || undefined,
+    description: visibleLine(description, MAX_DESCRIPTION_LENGTH) || undefined,
     capabilities: wants,
     dependencies: Object.keys(dependencies).length > 0 ? dependencies : undefined,
     engines: kernel ? { kernel: String(kernel) } : undefined,

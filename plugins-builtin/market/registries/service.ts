@@ -4,7 +4,7 @@ import type { Registry } from "./configured.ts";
 import { type Entry, type Listing, listingsOf } from "./listing.ts";
 import { matching } from "./ranking.ts";
 import { verifiedPublisherOf } from "./signatures.ts";
-import { oneLine } from "./text.ts";
+import { visibleLine } from "./text.ts";
 import { bestOf, choose, newestFirst, parseWanted, type Wanted, worksWith } from "./versions.ts";
 
 const MAX_QUERY_LENGTH = 200;
@@ -104,10 +104,10 @@ function releaseOf({ name, identity }: Registry, entry: Entry): Release {
     dependencies,
     resolved: `registry:${name}/${id}@${version}`,
     source: `registry:${identity}#${id}`,
-    description: oneLine(description),
-    capabilities: capabilities.map((each) => oneLine(each)),
+    description: visibleLine(description),
+    capabilities: capabilities.map((each) => visibleLine(each)),
     publisher: "from" in entry ? undefined : verifiedPublisherOf(entry),
-    withdrawn: withdrawn && oneLine(withdrawn),
+    withdrawn: withdrawn && visibleLine(withdrawn),
   };
 }
 

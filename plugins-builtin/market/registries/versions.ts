@@ -4,7 +4,7 @@ import rcompare from "semver/functions/rcompare.js";
 import satisfies from "semver/functions/satisfies.js";
 import validRange from "semver/ranges/valid.js";
 import type { IndexedRelease } from "./schema.ts";
-import { oneLine } from "./text.ts";
+import { visibleLine } from "./text.ts";
 
 const WANTED = /^(?:registry:)?(?:([a-z][\w-]*)\/)?([a-z][\w-]*)(?:@(.+))?$/i;
 const MAX_WANTED_LENGTH = 300;
@@ -23,13 +23,13 @@ export interface Wanted {
 export function parseWanted(text: string): Wanted {
   const [, registry, id, given] = (text.length <= MAX_WANTED_LENGTH && WANTED.exec(text.trim())) || [];
   if (!id) {
-    throw new KernelError("INVALID_INPUT", `${oneLine(text, 100)} does not name a plugin in a registry`, {
+    throw new KernelError("INVALID_INPUT", `${visibleLine(text, 100)} does not name a plugin in a registry`, {
       hint: "Write ID, ID@RANGE or REGISTRY/ID@RANGE, such as weather@^1.2.",
     });
   }
   const range = given === "latest" ? undefined : given;
   if (range && !validRange(range)) {
-    throw new KernelError("INVALID_INPUT", `${oneLine(range)} is not a version or a range of versions`, {
+    throw new KernelError("INVALID_INPUT", `${visibleLine(range)} is not a version or a range of versions`, {
       hint: `Write one such as ${id}@1.2.0 or ${id}@^1.2.`,
     });
   }
@@ -62,8 +62,8 @@ export function choose<T extends Versioned>(all: readonly T[], kernel: string, {
   const hint = `Its versions: ${overview(all, kernel)}`;
   if (!nearest) throw new KernelError("NOT_FOUND", `No version of ${id} fits ${range}`, { hint });
   const why = nearest.withdrawn
-    ? `was withdrawn: ${oneLine(nearest.withdrawn)}`
-    : `needs agent-kernel ${oneLine(nearest.engines?.kernel ?? "")}, and this is ${kernel}`;
+    ? `was withdrawn: ${visibleLine(nearest.withdrawn)}`
+    : `needs agent-kernel ${visibleLine(nearest.engines?.kernel ?? "")}, and this is ${kernel}`;
   throw new KernelError("UNAVAILABLE", `${id} ${nearest.version} ${why}`, { hint });
 }
 

@@ -1,7 +1,7 @@
 import { type Context, KernelError, type PluginInfo } from "agent-kernel/sdk";
 import valid from "semver/functions/valid.js";
 import { bestReleaseFor } from "../registries/service.ts";
-import { oneLine } from "../registries/text.ts";
+import { visibleLine } from "../registries/text.ts";
 import { worksWith } from "../registries/versions.ts";
 
 interface LeftBehind {
@@ -17,14 +17,14 @@ export async function checkUpgrade(
 ): Promise<{ version: string; leftBehind: LeftBehind[] }> {
   const version = valid(given);
   if (!version) {
-    throw new KernelError("INVALID_INPUT", `${oneLine(given)} is not a version`, {
+    throw new KernelError("INVALID_INPUT", `${visibleLine(given)} is not a version`, {
       hint: "Write all three numbers: kernel upgrade --check 2.0.0",
     });
   }
   const plugins = await ctx.service("plugins").list();
   const leftBehind: LeftBehind[] = [];
   for (const plugin of plugins.filter((each) => !worksWith(version, each))) {
-    const reason = `needs agent-kernel ${oneLine(plugin.engines?.kernel ?? "")}`;
+    const reason = `needs agent-kernel ${visibleLine(plugin.engines?.kernel ?? "")}`;
     leftBehind.push({ id: plugin.id, reason, replacement: await replacementOf(ctx, version, plugin) });
   }
   // The list grows as it is walked, which takes in the dependents of dependents.
