@@ -1,5 +1,5 @@
-import { askOwner, type Context, defineCommand, KernelError, oneLine } from "agent-kernel/sdk";
-import { commandLine, lines, table } from "./wording.ts";
+import { askOwner, type Context, defineCommand, didYouMean, KernelError, oneLine } from "agent-kernel/sdk";
+import { commandLine, lines, table, warnings } from "./wording.ts";
 
 const NAME = {
   type: "string",
@@ -50,9 +50,12 @@ const set = defineCommand({
       });
     }
     await ctx.service("secrets").set(name, value, hosts);
-    return { name, hosts };
+    return { name, hosts, warnings: await whyUnread(ctx, name) };
   },
-  render: ({ name, hosts }) => `✓ Stored ${name}\n  ${reachOf(hosts)}`,
+  render: (stored) => ({
+    out: lines(`✓ Stored ${stored.name}`, `  ${reachOf(stored.hosts)}`),
+    err: warnings(stored.warnings),
+  }),
 });
 
 const remove = defineCommand({
@@ -90,6 +93,20 @@ async function usualHosts(ctx: Context, name: string): Promise<string[]> {
   const [slot, own = ""] = name.split("/");
   const plugin = (await ctx.service("plugins").list()).find((each) => each.slot === slot);
   return plugin?.needs.secrets?.[own]?.hosts ?? [];
+}
+
+/** A plugin reads the secrets under its slot, which for one in development or from a second source is not its id. */
+async function whyUnread(ctx: Context, name: string): Promise<string[]> {
+  const [prefix = "", own] = name.split("/");
+  if (own === undefined) return [];
+  const plugins = await ctx.service("plugins").list();
+  const slots = plugins.map(({ slot }) => slot);
+  if (slots.includes(prefix)) return [];
+  const meant = plugins.find(({ id }) => id === prefix);
+  const advice = meant
+    ? `The plugin ${meant.id} has its own under ${meant.slot}: ${commandLine("secret", "set", `${meant.slot}/${own}`)}`
+    : (didYouMean(prefix, slots) ?? `There is no plugin ${prefix} yet.`);
+  return [`No plugin reads ${name}. ${advice}`];
 }
 
 function reachOf(hosts: string[]): string {
