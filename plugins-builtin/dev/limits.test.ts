@@ -2,7 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { createTestKernel, writeFiles } from "agent-kernel/testing";
 import { afterAll, expect, test } from "vitest";
+import { watchDeadlines } from "../../tests/deadlines.ts";
 import { skillFiles } from "../../tests/registries.ts";
+import { tempFolder } from "../../tests/support.ts";
+import { latestChange, run } from "./building/machine.ts";
 import { StubbedNetwork } from "./testing/network.ts";
 
 const MB = 2 ** 20;
@@ -69,4 +72,24 @@ test("100 folders are listed, and no more can be made", async () => {
   );
   expect((await develop("list")).match(/^p\d+/gm)).toHaveLength(100);
   await expect(develop("install", { files: { "a.md": "" } })).rejects.toThrow("100 plugins in development");
+});
+
+test("a command of a build is ended after 15 minutes", async () => {
+  const deadlines = watchDeadlines();
+  const ctx = { authorize: async () => {}, signal: new AbortController().signal };
+  const command = { program: process.execPath, args: ["-e", "setTimeout(() => {}, 60_000)"], isQuiet: true };
+  const outcome = run(ctx, { ...command, folder: tempFolder() }).catch((error) => error);
+  await deadlines.pass(15 * 60_000);
+  expect((await outcome).message).toContain("did not finish within 15 minutes");
+});
+
+test.runIf(process.env.FULL_SIZE)("a build may have 20,000 source files", () => {
+  const folder = tempFolder();
+  writeFiles(
+    folder,
+    filesOf(20_000, (n) => [`${n}.go`, ""]),
+  );
+  expect(latestChange(folder, /\.go$/)).toBeGreaterThan(0);
+  writeFiles(folder, { "more.go": "" });
+  expect(() => latestChange(folder, /\.go$/)).toThrow("20,000 files");
 });

@@ -1,9 +1,10 @@
 import path from "node:path";
 import { createTestKernel, writeFiles } from "agent-kernel/testing";
 import { afterAll, expect, test } from "vitest";
-import { tempFolder } from "../../tests/support.ts";
+import { watchDeadlines } from "../../tests/deadlines.ts";
+import { loopbackServer, tempFolder } from "../../tests/support.ts";
 
-const kernel = await createTestKernel();
+const kernel = await createTestKernel({ network: "real" });
 afterAll(() => kernel.close());
 
 const many = (length, make) => Array.from({ length }, (_, n) => make(n));
@@ -34,4 +35,30 @@ test.each([
 test("a file of 500 HTTP tools, with a body that nests 50 deep, is read", async () => {
   const tools = [...many(499, tool), tool(499, { body: nested(50) })];
   expect((await inspect(withTools(tools))).contributes.tools).toHaveLength(500);
+});
+
+const withAgents = (files) => ({
+  ".claude-plugin/plugin.json": { name: "p" },
+  "skills/a/SKILL.md": "---\nname: a\ndescription: A\n---\nText",
+  ...Object.fromEntries(files.map((file) => [`agents/${file}.md`, ""])),
+});
+
+test("what is not run is looked for 4 folders deep, and its list is cut at 100 lines", async () => {
+  expect((await inspect(withAgents(["b/c/d/near", "b/c/d/e/far"]))).notRun).toEqual([
+    expect.stringContaining("agents/b/c/d/near.md"),
+  ]);
+  expect((await inspect(withAgents(many(101, String)))).notRun.slice(99)).toEqual([
+    expect.stringContaining("agents/"),
+    "and 1 more",
+  ]);
+});
+
+test("an HTTP tool waits 60 s for its answer", async () => {
+  const { url, requests } = await loopbackServer(() => {});
+  await kernel.writePlugin("", withTools([tool(0, { endpoint: url })]));
+  const deadlines = watchDeadlines();
+  const result = kernel.call("api_t0");
+  await expect.poll(() => requests).toHaveLength(1);
+  await deadlines.pass(60_000);
+  expect((await result).details.error.code).toBe("DEADLINE_EXCEEDED");
 });

@@ -95,7 +95,8 @@ export function portable(label: string, files: PackageFile[]): PackageFile[] {
     for (const child of folder.children?.values() ?? []) {
       const { file } = follow(child, 0);
       const name = prefix + child.name;
-      if (name.length > MAX_NAME_LENGTH) throw refusal(label, `a link in ${quoted(name)} leads in a circle`);
+      if (name.length > MAX_NAME_LENGTH)
+        throw refusal(label, `a link in ${quoted(name)} leads in a circle, or to over 1,024 characters`);
       if (!file) collect(child, `${name}/`);
       else {
         allowance.charge(file.content.length);
@@ -120,13 +121,14 @@ function keyOf(name: string): string {
 
 function treeOf(label: string, files: PackageFile[]): Node {
   const root: Node = { name: "" };
-  const folders = new Allowance(label);
+  let folders = 0;
   for (const file of files) {
     const clash = (problem: string): KernelError => refusal(label, `${quoted(file.path)} ${problem}`);
     let node = root;
     for (const name of file.path.split("/")) {
       if (node.file) throw clash(`lies under ${quoted(node.file.path)}, which is not a folder`);
-      if (!node.children) folders.charge(0);
+      if (!node.children && ++folders > MAX_FILES)
+        throw new KernelError("LIMIT_EXCEEDED", `${label} holds over 100,000 folders`);
       node.children ??= new Map();
       const child = node.children.get(keyOf(name)) ?? { name };
       if (child.name !== name) throw clash(`differs from ${quoted(child.name)} only by letter case`);

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { Line } from "../wasm/line.ts";
 import { hasRoom } from "./backlog.ts";
+import { HostBridge } from "./host.ts";
 import { MB } from "./limits.ts";
 import { whole } from "./whole.ts";
 
@@ -32,4 +33,40 @@ test("1,000 calls may wait for a module", async () => {
   await expect(call(async () => {})).rejects.toThrow("1000 calls are waiting for p");
   finish();
   expect(await Promise.all(waiting)).toEqual([...Array(1000).keys()]);
+});
+
+/** The host's end of a bridge whose guest is the test. `ask` gives the answer as text, or nothing if it is pending. */
+function bridgeFor(members) {
+  const answers = new Map();
+  const bridge = new HostBridge("p", { send: ({ text }) => answers.set(JSON.parse(text)[0].id, text) });
+  const ctx = { origin: {}, onClose() {}, narrow: () => ctx, ...members };
+  void bridge.invoke({ kind: "activate" }, [], ctx);
+  let lastId = 1;
+  function send(operation, args, blobs = []) {
+    bridge.receive({ text: JSON.stringify([{ id: ++lastId, operation, scope: 1 }, args]), blobs });
+    return lastId;
+  }
+  return async (...request) => {
+    const id = send(...request);
+    for (let turn = 0; turn < 5; turn++) await null;
+    return answers.get(id);
+  };
+}
+
+test("a plugin may hold 10,000 contexts, each with an origin of 16,384 characters", async () => {
+  const ask = bridgeFor();
+  const terms = (length) => ({ labels: ["x".repeat(length - '{"labels":[""]}'.length)] });
+  expect(await ask("narrow", [terms(16_384)])).toContain('"isError":false');
+  for (const operation of ["narrow", "issue"])
+    expect(await ask(operation, [terms(16_385)])).toContain("up to 16384 characters");
+  for (let held = 2; held < 9999; held++) await ask("narrow", [{}]);
+  expect(await ask("narrow", [{}])).toContain('"isError":false');
+  expect(await ask("narrow", [{}])).toContain("10000 contexts");
+});
+
+test("calls of 256 MB in all may be under way", async () => {
+  const ask = bridgeFor({ can: () => new Promise(() => {}) });
+  const call = (bytes) => ask("can", ["x"], [new Uint8Array(bytes)]);
+  for (const bytes of [64 * MB, 64 * MB, 64 * MB, 63 * MB]) expect(await call(bytes)).toBeUndefined();
+  expect(await call(MB)).toContain("of 256 MB in all");
 });
