@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { createKernel } from "agent-kernel";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { kernelRunning, RUNTIMES, SCRIPTED } from "./runtimes.ts";
+import { RUN_BODY, sharedKernel } from "./shared-kernel.ts";
 import {
   hasJail,
   loopbackServer,
@@ -13,21 +14,32 @@ import {
   writeFiles,
 } from "./support.ts";
 
-/** Runs `execute` as the tool of a plugin `bad` that holds `capabilities`, and expects a refusal on the record. */
-async function refusedIn(runtime, execute, capabilities, { options, others, prepare, plugin = "bad" } = {}) {
-  const kernel = await kernelRunning(
-    runtime,
-    { bad: { execute, manifest: { capabilities } }, ...others },
-    options,
+const options = {
+  files: { "docs/a.txt": "fine", "private.txt": "mine" },
+  secrets: { key: "hunter2!" },
+};
+
+/**
+ * A kernel for several tests, in which the plugin `bad` holds `capabilities`. `refused` runs some lines as its tool,
+ * and expects one refusal on the record, of `plugin`.
+ */
+function holding(runtime, capabilities, others = {}) {
+  const started = sharedKernel(() =>
+    kernelRunning(runtime, { bad: { execute: RUN_BODY, manifest: { capabilities } }, ...others }, options),
   );
-  const input = { home: kernel.home, workspace: kernel.workspace, ...(await prepare?.(kernel)) };
-  await expect(kernel.text("bad_run", input)).rejects.toMatchObject({ code: "CAPABILITY_DENIED" });
-  const denials = await (await kernel.service("audit")).entries({ effect: "deny" });
-  expect(denials.map((entry) => entry.plugin)).toEqual([plugin]);
-  return { kernel, denial: denials[0] };
+  async function refused(body, { plugin = "bad", ...more } = {}) {
+    const kernel = await started();
+    const denials = async () => (await kernel.service("audit")).entries({ effect: "deny" });
+    const before = (await denials()).length;
+    const input = { body, home: kernel.home, workspace: kernel.workspace, ...more };
+    await expect(kernel.text("bad_run", input)).rejects.toMatchObject({ code: "CAPABILITY_DENIED" });
+    const added = (await denials()).slice(before);
+    expect(added.map((entry) => entry.plugin)).toEqual([plugin]);
+    return { kernel, denial: added[0] };
+  }
+  return { started, refused };
 }
 
-const options = { files: { "docs/a.txt": "fine", "private.txt": "mine" } };
 const viaTool = (name) => `
   const result = await ctx.service("tools").call("${name}", { path: "private.txt" });
   if (result.isError) throw result.details.error;
@@ -35,9 +47,17 @@ const viaTool = (name) => `
 
 // In process, these are refusals of what it asks through ctx. Nothing there stops it from going round ctx.
 describe.each(RUNTIMES)("a plugin (%s) is refused, and audited, when it", (runtime) => {
-  const refused = (...args) => refusedIn(runtime, ...args);
-  const inDocs = ["resource.read:workspace/docs/**", "resource.write:workspace/docs/**"];
-  const everywhere = ["resource.read:/**", "resource.write:/**"];
+  const reader = {
+    execute: "return ctx.resources.read(input.path)",
+    manifest: { capabilities: ["resource.read"] },
+  };
+  const other = { execute: `await ctx.resources.write(ctx.dataDir + "/diary.txt", "dear")` };
+  const inDocs = holding(runtime, ["resource.read:workspace/docs/**", "resource.write:workspace/docs/**"]);
+  const everywhere = holding(runtime, ["resource.read:/**", "resource.write:/**"], { other });
+  const narrow = holding(runtime, ["network.fetch:api.example.org", "process.exec:cat", "secret.use:key"]);
+  const wide = holding(runtime, ["network.fetch:*", "service.use:plugins", "kernel.inspect", "tool.call"], {
+    reader,
+  });
 
   test.each([
     ["reads with ..", `ctx.resources.read("docs/../private.txt")`],
@@ -57,7 +77,7 @@ describe.each(RUNTIMES)("a plugin (%s) is refused, and audited, when it", (runti
     ["stages a file that is not its own", `ctx.stageFile({ filePath: input.workspace + "/private.txt" })`],
     ["writes its own code", `ctx.resources.write(ctx.pluginDir + "/manifest.json", "{}")`],
   ])("%s", async (_, call) => {
-    const { kernel } = await refused(`return await ${call}`, inDocs, { options });
+    const { kernel } = await inDocs.refused(`return await ${call}`);
     expect(fs.readFileSync(path.join(kernel.workspace, "private.txt"), "utf8")).toBe("mine");
     expect(fs.readdirSync(path.join(kernel.workspace, "docs"))).toEqual(["a.txt"]);
   });
@@ -67,8 +87,10 @@ describe.each(RUNTIMES)("a plugin (%s) is refused, and audited, when it", (runti
     ["writes through a link to a folder", "..", `write("docs/link/new.txt", "x")`],
     ["writes through a dangling link", "../new.txt", `append("docs/link", "x")`],
   ])("%s", async (_, target, call) => {
-    const prepare = ({ workspace }) => fs.symlinkSync(target, path.join(workspace, "docs/link"));
-    const { kernel } = await refused(`return ctx.resources.${call}`, inDocs, { options, prepare });
+    const link = path.join((await inDocs.started()).workspace, "docs/link");
+    fs.symlinkSync(target, link);
+    onTestFinished(() => fs.unlinkSync(link));
+    const { kernel } = await inDocs.refused(`return ctx.resources.${call}`);
     expect(fs.existsSync(path.join(kernel.workspace, "new.txt"))).toBe(false);
   });
 
@@ -83,33 +105,23 @@ describe.each(RUNTIMES)("a plugin (%s) is refused, and audited, when it", (runti
     ["changes the installation", `write(${JSON.stringify(path.join(PROJECT, "dist/planted.js"))}, "")`],
     ["plants a git hook", `write(".git/hooks/pre-commit", "x")`],
   ])("%s, though it may touch every file", async (_, call) => {
-    const prepare = async (kernel) => {
-      await kernel.text("other_run");
-      return { spare: tempFolder() };
-    };
-    const others = { other: { execute: `await ctx.resources.write(ctx.dataDir + "/diary.txt", "dear")` } };
-    await refused(`return ctx.resources.${call}`, everywhere, {
-      options: { secrets: { a: "bcdefgh" } },
-      others,
-      prepare,
-    });
+    await (await everywhere.started()).text("other_run");
+    await everywhere.refused(`return ctx.resources.${call}`, { spare: tempFolder() });
   });
 
   test.runIf(process.platform === "linux")("reads the environment through /proc", async () => {
-    await refused(`return ctx.resources.read("/proc/self/environ")`, everywhere);
+    await everywhere.refused(`return ctx.resources.read("/proc/self/environ")`);
   });
 
   test("calls an undeclared host", async () => {
     const server = await loopbackServer((_, response) => response.end());
-    const { denial } = await refused(`await ctx.network.fetch("${server.url}")`, [
-      "network.fetch:api.example.org",
-    ]);
+    const { denial } = await narrow.refused(`await ctx.network.fetch("${server.url}")`);
     expect([denial.resource, server.requests.length]).toEqual([server.host, 0]);
   });
 
   test("calls a private address under a grant for every host", async () => {
     const server = await loopbackServer((_, response) => response.end());
-    await refused(`await ctx.network.fetch("http://localhost:${server.port}")`, ["network.fetch:*"]);
+    await wide.refused(`await ctx.network.fetch("http://localhost:${server.port}")`);
     expect(server.requests).toEqual([]);
   });
 
@@ -118,10 +130,9 @@ describe.each(RUNTIMES)("a plugin (%s) is refused, and audited, when it", (runti
     const outer = await loopbackServer((_, response) =>
       response.writeHead(302, { location: inner.url }).end(),
     );
-    await refused(`await ctx.network.fetch("${outer.url}")`, [
-      "network.fetch:*",
-      `network.fetch:${outer.host}`,
-    ]);
+    const plugins = await (await wide.started()).service("plugins");
+    await plugins.grant("bad", `network.fetch:${outer.host}`);
+    await wide.refused(`await ctx.network.fetch("${outer.url}")`);
     expect([outer.requests.length, inner.requests.length]).toEqual([1, 0]);
   });
 
@@ -129,67 +140,58 @@ describe.each(RUNTIMES)("a plugin (%s) is refused, and audited, when it", (runti
     ["starts a program that it did not declare", `exec("sh")`],
     ["shows a program files that it may not read", `exec("cat", ["private.txt"], { read: ["."] })`],
     ["gives a program the network", `exec("cat", [], { network: true })`],
-  ])("%s", (_, call) => refused(`return ctx.process.${call}`, ["process.exec:cat"]));
+  ])("%s", (_, call) => narrow.refused(`return ctx.process.${call}`));
 
-  test("reads a secret that it may only use", () =>
-    refused(`return ctx.secrets.read("key")`, ["secret.use:key"], {
-      options: { secrets: { key: "hunter2!" } },
-    }));
+  test("reads a secret that it may only use", () => narrow.refused(`return ctx.secrets.read("key")`));
 
-  test("makes up an origin", () => refused(`await ctx.issue({ principals: [{ kind: "owner" }] })`, []));
+  test("makes up an origin", () => wide.refused(`await ctx.issue({ principals: [{ kind: "owner" }] })`));
 
-  test("uses a service that it did not declare", () => refused(`return ctx.service("plugins").list()`, []));
+  test("uses a service that it did not declare", () =>
+    narrow.refused(`return ctx.service("plugins").list()`));
 
   test("runs a tool behind the back of the tools service", () =>
-    refused(`return ctx.contributions.invoke("tools", "read", "execute", { path: "a" })`, ["tool.call"]));
+    wide.refused(`return ctx.contributions.invoke("tools", "read", "execute", { path: "a" })`));
 
   test("grants itself a capability while the owner is calling it", () =>
-    refused(`return ctx.service("plugins").grant("bad", "network.fetch")`, [
-      "service.use:plugins",
-      "kernel.inspect",
-    ]));
+    wide.refused(`return ctx.service("plugins").grant("bad", "network.fetch")`));
 
-  test("calls a tool that it did not declare", () =>
-    refused(viaTool("read"), [], { options, plugin: "tools" }));
+  test("calls a tool that it did not declare", () => narrow.refused(viaTool("read"), { plugin: "tools" }));
 
   test("asks a built-in tool to do it", async () => {
-    const { denial } = await refused(viaTool("read"), ["tool.call:read"], { options, plugin: "files" });
+    const { denial } = await wide.refused(viaTool("read"), { plugin: "files" });
     expect(denial.principals).toEqual(["owner", "plugin:bad"]);
   });
 
-  test("asks another plugin's tool to do it", () => {
-    const reader = {
-      execute: "return ctx.resources.read(input.path)",
-      manifest: { capabilities: ["resource.read"] },
-    };
-    return refused(viaTool("reader_run"), ["tool.call:reader_run"], {
-      options,
-      others: { reader },
-      plugin: "reader",
-    });
-  });
+  test("asks another plugin's tool to do it", () =>
+    wide.refused(viaTool("reader_run"), { plugin: "reader" }));
 });
 
 describe("a plugin that goes round ctx is refused, and audited, when it", () => {
-  const readFile = `return (await import("node:fs")).readFileSync(input.path ?? input.workspace + "/private.txt")`;
+  const reader = {
+    execute: `return (await import("node:fs")).readFileSync(input.path)`,
+    manifest: { capabilities: ["resource.read"] },
+  };
+  const inDocs = { ...reader, manifest: { capabilities: ["resource.read:workspace/docs"] } };
+  const capabilities = ["tool.call:reader_run", "network.fetch:api.example.org"];
+  const inside = { js: holding("js", capabilities, { reader }), node: holding("node", capabilities) };
 
-  test("reads through node:fs", () =>
-    refusedIn("js", readFile, ["resource.read:workspace/docs"], { options }));
-
-  test("asks another plugin's tool to read through node:fs", () => {
-    const reader = { execute: readFile, manifest: { capabilities: ["resource.read"] } };
-    return refusedIn("js", viaTool("reader_run"), ["tool.call:reader_run"], {
-      options,
-      others: { reader },
-      plugin: "reader",
-    });
+  test("reads through node:fs", async () => {
+    const kernel = await kernelRunning("js", { bad: inDocs }, options);
+    const input = { path: path.join(kernel.workspace, "private.txt") };
+    await expect(kernel.text("bad_run", input)).rejects.toMatchObject({ code: "CAPABILITY_DENIED" });
+    expect(await (await kernel.service("audit")).entries({ effect: "deny" })).toMatchObject([
+      { plugin: "bad" },
+    ]);
   });
+
+  test("asks another plugin's tool to read through node:fs", () =>
+    inside.js.refused(viaTool("reader_run"), { plugin: "reader" }));
 
   test.each(["js", ...(hasJail ? ["node"] : [])])(
     "calls an undeclared host with fetch (%s)",
     async (runtime) => {
       const server = await loopbackServer((_, response) => response.end());
-      await refusedIn(runtime, `await fetch("${server.url}")`, ["network.fetch:api.example.org"]);
+      await inside[runtime].refused(`await fetch("${server.url}")`);
       expect(server.requests).toEqual([]);
     },
   );

@@ -3,12 +3,14 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { runInProcess } from "../../tests/in-process.ts";
 import { BIN, pluginRunning, runKernel, tempFolder, writeFiles } from "../../tests/support.ts";
 import { echoDetector } from "./echoes.ts";
 
+/** Only a process of its own can have another environment. */
 function author(env?) {
   const [home, cwd] = [tempFolder(), tempFolder()];
-  return { home, cwd, kernel: (...args) => runKernel(args, { home, cwd, env }) };
+  return { home, cwd, kernel: (...args) => (env ? runKernel : runInProcess)(args, { home, cwd, env }) };
 }
 
 test.each(["js", "skill", "provider", "gateway"])(

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runInProcess } from "../../tests/in-process.ts";
 import { runKernel, tempFolder, writeFiles } from "../../tests/support.ts";
 import { keysOf, readValue } from "./config-text.ts";
 
@@ -14,7 +15,7 @@ const FETCH = "network.fetch:api.example.org";
 function setUp(manifest = {}) {
   const [home, cwd] = [tempFolder(), tempFolder()];
   writeFiles(path.join(cwd, "weather"), { "tools/now.js": TOOL, "manifest.json": manifest });
-  const kernel = (line: string, input?: string) => runKernel(line.split(" "), { home, cwd, input });
+  const kernel = (line: string, input?: string) => runInProcess(line.split(" "), { home, cwd, input });
   const json = async (line: string) => JSON.parse((await kernel(`${line} --json`)).stdout);
   return { home, cwd, kernel, json, configFile: path.join(home, "config.yaml") };
 }
@@ -81,6 +82,26 @@ test("prints the commands for what a plugin needs, until they have been run", as
   await kernel("mount remove notes");
   await kernel("secret delete weather/key");
   expect((await kernel("plugin enable weather")).stderr).toBe(stderr);
+});
+
+test("warns of a secret that no plugin reads, and names the one that is meant", async () => {
+  const { kernel } = setUp();
+  const warningOn = async (name) => (await kernel(`secret set ${name}`, "hunter22")).stderr;
+  expect(await warningOn("weather/key")).toBe(
+    "! No plugin reads weather/key. There is no plugin weather yet.\n",
+  );
+  expect(await warningOn("markte/key")).toContain("Did you mean market?");
+  expect([await warningOn("market/key"), await warningOn("key")]).toEqual(["", ""]);
+});
+
+test("a plugin in development does not read the secrets under its id, and the owner is told", async () => {
+  const { kernel, home } = setUp();
+  writeFiles(path.join(home, "plugins-dev/weather"), { "tools/now.js": TOOL });
+  expect(await kernel("secret set weather/key", "hunter22")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("kernel secret set weather@dev/key"),
+  });
+  expect((await kernel("secret set weather@dev/key", "hunter22")).stderr).toBe("");
 });
 
 test("never takes a secret from an argument, or repeats one given there", async () => {
@@ -151,9 +172,9 @@ test("X2: a missing key fails that plugin alone, and a section for no plugin is 
 });
 
 test("X4: a config that is cut short stops the command with its line, and stays untouched", async () => {
-  const { kernel, configFile } = setUp();
+  const { home, configFile } = setUp();
   fs.writeFileSync(configFile, "# mine\nagent: { model:");
-  expect(await kernel("config set log.level debug")).toMatchObject({
+  expect(await runKernel(["config", "set", "log.level", "debug"], { home })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("config.yaml:2"),
   });

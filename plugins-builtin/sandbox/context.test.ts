@@ -4,6 +4,7 @@ import path from "node:path";
 import { definePlugin, KernelError } from "agent-kernel/sdk";
 import { describe, expect, test } from "vitest";
 import { kernelRunning, RUNTIMES, SCRIPTED } from "../../tests/runtimes.ts";
+import { RUN_BODY, sharedKernel } from "../../tests/shared-kernel.ts";
 import { hasJail, loopbackServer, writeFiles } from "../../tests/support.ts";
 
 /** Starts the plugin `p`, whose tool `p_run` has the body `execute`. */
@@ -23,9 +24,36 @@ const other = (methods) => ({
   manifest: { requires: ["other"] },
 });
 
+/** As `start`, for the tests that can do with this manifest and bring only `execute` and files. They share one kernel. */
+function sharing(runtime, manifest, options = {}) {
+  const started = sharedKernel(() => kernelRunning(runtime, { p: { execute: RUN_BODY, manifest } }, options));
+  return async ({ execute: body, files = {} }) => {
+    const kernel = await started();
+    writeFiles(kernel.workspace, files);
+    const run = (input = {}) => kernel.text("p_run", { body, ...input });
+    return { ...kernel, run, json: async (input) => JSON.parse(await run(input)) };
+  };
+}
+
 describe.each(RUNTIMES)("%s", (runtime) => {
+  const shared = sharing(
+    runtime,
+    {
+      capabilities: [
+        "resource.read",
+        "resource.write",
+        "resource.search",
+        "tool.call:read",
+        "process.exec:cat",
+      ],
+      config: { type: "object", properties: { units: { type: "string", default: "metric" } } },
+      hooks: { "p.shout": { kind: "waterfall" } },
+    },
+    { objects: [definePlugin({ id: "loud", hooks: { "p.shout": (text) => text.toUpperCase() } })] },
+  );
+
   test("says who the plugin is, and who calls", async () => {
-    const k = await start(runtime, {
+    const k = await shared({
       execute: "return [ctx.pluginId, ctx.caller.id, ctx.origin, ctx.pluginDir, ctx.dataDir]",
     });
     expect(await k.json()).toMatchObject([
@@ -38,8 +66,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test("has its config, and sees its own change at once", async () => {
-    const k = await start(runtime, {
-      manifest: { config: { type: "object", properties: { units: { type: "string", default: "metric" } } } },
+    const k = await shared({
       execute: `const before = await ctx.config.getAll();
         await ctx.config.set("units", "imperial");
         return [before, await ctx.config.getAll()];`,
@@ -48,8 +75,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test("reads a Buffer and writes back the right bytes", async () => {
-    const k = await start(runtime, {
-      manifest: { capabilities: ["resource.read", "resource.write"] },
+    const k = await shared({
       files: { "a.txt": "héllo 🌍\r\n", "b.bin": new Uint8Array([0, 255, 128, 7]) },
       execute: `const ref = { kind: "mount", mountId: "workspace", path: "a.txt" };
         const { content } = await ctx.resources.read(ref);
@@ -63,7 +89,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test("keeps values in its store", async () => {
-    const k = await start(runtime, {
+    const k = await shared({
       execute: `await ctx.store.set("a", { $: "bytes", n: [1, null] });
         return [await ctx.store.get("a"), await ctx.store.keys(), typeof (await ctx.store.get("b"))];`,
     });
@@ -74,20 +100,20 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     const server = await loopbackServer((request, response) =>
       response.end(`got ${request.headers["x-key"]}`),
     );
-    const k = await start(runtime, {
-      manifest: { capabilities: [`network.fetch:${server.host}`, "secret.use:key"] },
-      secrets: { key: { value: "hunter2-hunter2", hosts: [server.host] } },
+    const k = await shared({
       execute: `const ref = await ctx.secrets.ref("key");
         const response = await ctx.network.fetch(input.url, { headers: { "x-key": ref } });
         return [response.status, (await response.text()) === "got " + ref];`,
     });
+    for (const capability of [`network.fetch:${server.host}`, "secret.use:key"])
+      await (await k.service("plugins")).grant("p", capability);
+    await (await k.service("secrets")).set("key", "hunter2-hunter2", [server.host]);
     expect(await k.json({ url: server.url })).toEqual([200, true]);
     expect(server.requests[0].headers["x-key"]).toBe("hunter2-hunter2");
   });
 
   test("edits, lists, searches and moves files, and hands one to the user", async () => {
-    const k = await start(runtime, {
-      manifest: { capabilities: ["resource.read", "resource.write", "resource.search"] },
+    const k = await shared({
       files: { "notes/a.txt": "one two" },
       execute: `await ctx.resources.edit("notes/a.txt", [{ oldText: "two", newText: "drei" }]);
         await ctx.resources.move("notes/a.txt", "notes/b.txt");
@@ -124,12 +150,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test("calls another tool, and fires its own hook", async () => {
-    const k = await start(runtime, {
-      manifest: {
-        capabilities: ["tool.call:read", "resource.read"],
-        hooks: { "p.shout": { kind: "waterfall" } },
-      },
-      objects: [definePlugin({ id: "loud", hooks: { "p.shout": (text) => text.toUpperCase() } })],
+    const k = await shared({
       files: { "a.txt": "hi" },
       execute: `const { content } = await ctx.service("tools").call("read", { path: "a.txt" });
         return [await ctx.hooks.fire("p.shout", content[0].text)];`,
@@ -138,8 +159,8 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test("a refusal that it passes on keeps its code and hint", async () => {
-    const k = await start(runtime, { execute: "await ctx.resources.write('a.txt', 'x');" });
-    await expect(k.text("p_run")).rejects.toMatchObject({
+    const k = await shared({ execute: "await ctx.resources.materialize('a.txt');" });
+    await expect(k.run()).rejects.toMatchObject({
       code: "CAPABILITY_DENIED",
       plugin: "p",
       hint: expect.stringContaining("kernel plugin grant p"),
@@ -147,8 +168,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test("narrow takes rights away", async () => {
-    const k = await start(runtime, {
-      manifest: { capabilities: ["resource.write"] },
+    const k = await shared({
       execute: `const visitor = await ctx.narrow({ principals: [{ kind: "user", id: "v", role: "visitor" }], labels: ["web"] });
         return [
           visitor.origin.labels.includes("web"),
@@ -161,14 +181,16 @@ describe.each(RUNTIMES)("%s", (runtime) => {
   });
 
   test("writes to the log", async () => {
-    const k = await start(runtime, { execute: `await ctx.log.warn("careful", { n: 1 })` });
-    await k.text("p_run");
-    await expect.poll(k.logs).toMatchObject([{ level: "warn", message: "careful", details: { n: 1 } }]);
+    const k = await shared({ execute: `await ctx.log.warn("careful", { n: 1 })` });
+    await k.run();
+    const audit = await k.service("audit");
+    await expect
+      .poll(() => audit.logs({ plugin: "p" }))
+      .toMatchObject([{ level: "warn", message: "careful", details: { n: 1 } }]);
   });
 
   test.runIf(hasJail)("runs a program on a file that it may read", async () => {
-    const k = await start(runtime, {
-      manifest: { capabilities: ["process.exec:cat", "resource.read"] },
+    const k = await shared({
       files: { "a.txt": "héllo " },
       execute: `return ctx.process.exec("cat", ["a.txt", "-"], { cwd: ".", read: ["."], stdin: "there" })`,
     });
@@ -178,6 +200,8 @@ describe.each(RUNTIMES)("%s", (runtime) => {
 
 // A module has no callbacks, timers or streams. What it has in their place is tested beside its runtime.
 describe.each(SCRIPTED)("a script, %s", (runtime) => {
+  const shared = sharing(runtime, {});
+
   test("has what activate returned, and its config without waiting", async () => {
     const k = await start(runtime, {
       index: "export default { activate: (ctx) => new Map([['units', ctx.config.get('units')]]) }",
@@ -196,7 +220,7 @@ describe.each(SCRIPTED)("a script, %s", (runtime) => {
   });
 
   test("a narrowed ctx ends with its signal, and pausing deadlines needs its capability", async () => {
-    const k = await start(runtime, {
+    const k = await shared({
       execute: `const controller = new AbortController();
         const brief = ctx.narrow({ signal: controller.signal });
         controller.abort();
@@ -208,13 +232,13 @@ describe.each(SCRIPTED)("a script, %s", (runtime) => {
 
   test("aborts a response's body with the request's signal", async () => {
     const server = await loopbackServer((_, response) => response.write("first"));
-    const k = await start(runtime, {
-      manifest: { capabilities: [`network.fetch:${server.host}`] },
+    const k = await shared({
       execute: `const controller = new AbortController();
         const { body } = await ctx.network.request({ url: input.url, signal: controller.signal });
         for await (const chunk of body) controller.abort();`,
     });
-    await expect(k.text("p_run", { url: server.url })).rejects.toMatchObject({ code: "CANCELLED" });
+    await (await k.service("plugins")).grant("p", `network.fetch:${server.host}`);
+    await expect(k.run({ url: server.url })).rejects.toMatchObject({ code: "CANCELLED" });
   });
 
   test("coded errors cross both ways as KernelError", async () => {
@@ -311,6 +335,7 @@ describe.each(SCRIPTED)("a script, %s", (runtime) => {
     const k = await start(runtime, {
       objects: [caller],
       index: `const seen = [];
+        let finish;
         export default { provides: { slow: (ctx) => ({
           wait(begun) {
             ctx.onClose(() => {
@@ -319,8 +344,9 @@ describe.each(SCRIPTED)("a script, %s", (runtime) => {
             });
             ctx.signal.addEventListener("abort", () => seen.push(ctx.signal.reason.code));
             begun();
-            return new Promise(() => {});
+            return new Promise((resolve) => (finish = resolve));
           },
+          finish: async () => finish(),
           seen: async () => seen.toSorted(),
         }) } }`,
     });
@@ -328,6 +354,8 @@ describe.each(SCRIPTED)("a script, %s", (runtime) => {
     await expect
       .poll(async () => (await k.service("slow")).seen())
       .toEqual(["CANCELLED", "closed", "late CANCELLED"]);
+    // Or closing the kernel would wait for it.
+    await (await k.service("slow")).finish();
   });
 
   test("a call's timers end with it, and those of activate go on", async () => {

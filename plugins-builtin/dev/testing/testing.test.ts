@@ -2,14 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import {
-  loopbackServer,
-  PROJECT,
-  pluginRunning,
-  runKernel,
-  tempFolder,
-  writeFiles,
-} from "../../../tests/support.ts";
+import { runInProcess } from "../../../tests/in-process.ts";
+import { loopbackServer, PROJECT, pluginRunning, tempFolder, writeFiles } from "../../../tests/support.ts";
 import { differenceOf } from "./comparing.ts";
 import { fitsPattern } from "./wildcard.ts";
 
@@ -17,7 +11,7 @@ import { fitsPattern } from "./wildcard.ts";
 async function tested(files, ...flags) {
   const [home, cwd] = [tempFolder(), tempFolder()];
   writeFiles(path.join(cwd, "p"), files);
-  return { home, cwd, ...(await runKernel(["plugin", "test", "p", ...flags], { home, cwd })) };
+  return { home, cwd, ...(await runInProcess(["plugin", "test", "p", ...flags], { home, cwd })) };
 }
 
 const REPORTER = pluginRunning(
@@ -221,7 +215,7 @@ test("tests an installed plugin by its id, with the installed plugin that it dep
       cases: [{ command: "plan", input: { town: "Oslo" }, expect: { equals: "Oslo, Norway" } }],
     },
   });
-  expect((await runKernel(["plugin", "test", "trip"], { home })).stdout).toContain("✓ 1 case passed");
+  expect((await runInProcess(["plugin", "test", "trip"], { home })).stdout).toContain("✓ 1 case passed");
   expect(fs.existsSync(path.join(home, "plugins.yaml"))).toBe(false);
 });
 
@@ -229,7 +223,7 @@ describe("the example", () => {
   test.each(["words", "journal", "key-guard", "short-memory"])(
     "%s passes its cases, and uses all that it declares",
     async (name) => {
-      const { stdout } = await runKernel(["plugin", "test", path.join(PROJECT, "examples", name)]);
+      const { stdout } = await runInProcess(["plugin", "test", path.join(PROJECT, "examples", name)]);
       expect(stdout).toMatch(/^[^!✗]*✓ \d cases? passed\n$/);
     },
   );

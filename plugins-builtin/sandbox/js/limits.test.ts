@@ -2,6 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { definePlugin } from "agent-kernel/sdk";
 import { expect, test } from "vitest";
+import { RUN_BODY, sharedKernel } from "../../../tests/shared-kernel.ts";
+import { shortCpu } from "../../../tests/short-cpu.ts";
 import { loopbackServer, testKernel } from "../../../tests/support.ts";
 
 /** `body` is that of the tool `p_t`, and begins on line 2. `p_ok` always works. */
@@ -14,11 +16,20 @@ function start(body, manifest = {}, options = {}) {
   return testKernel({ plugins: { p }, ...options });
 }
 
-const ONE_SECOND = { limits: { cpuSeconds: 1 } };
+const startShort = (body) => start(body, { runtime: "short-js" }, { objects: [shortCpu] });
 const BURN = "const burn = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };";
 
+test("an endless loop ends at the CPU limit of the manifest, and the next call works", async () => {
+  const k = await start("for (;;) Math.random()", { limits: { cpuSeconds: 1 } });
+  await expect(k.text("p_t")).rejects.toMatchObject({
+    code: "LIMIT_EXCEEDED",
+    message: expect.stringContaining("p computed for over 1 s"),
+    at: "p/tools/t.js:2",
+  });
+  expect(await k.text("p_ok")).toBe("ok");
+});
+
 test.each([
-  ["an endless loop", "for (;;) Math.random()", "p/tools/t.js:2"],
   ["an empty loop", "for (;;) {}", expect.stringMatching(/^p\/tools\/t\.js:[12]$/)],
   ["a loop that catches", "for (;;) try { for (;;) Math.random() } catch {}", "p/tools/t.js:2"],
   ["a pattern that backtracks", "/^(a+)+$/.test('a'.repeat(80) + '!')", "p/tools/t.js:2"],
@@ -27,25 +38,24 @@ test.each([
   ["computing between calls to the host", `${BURN} for (;;) { burn(20); await ctx.can("x"); }`],
   ["a search that the engine never interrupts", "'a'.repeat(2e7).indexOf('a'.repeat(1e6) + 'b')"],
 ])("%s ends at the CPU limit, and the next call works", async (_, body, at) => {
-  const k = await start(body, ONE_SECOND);
+  const k = await startShort(body);
   await expect(k.text("p_t")).rejects.toMatchObject({
     code: "LIMIT_EXCEEDED",
-    message: expect.stringContaining("p computed for over 1 s"),
+    message: expect.stringContaining("p computed for over 0.5 s"),
     ...(at && { at }),
   });
   expect(await k.text("p_ok")).toBe("ok");
 });
 
 test("waiting is not computing, and each call has a budget of its own", async () => {
-  const k = await start(
-    `${BURN} burn(300); await new Promise((go) => setTimeout(go, 1200)); return "done"`,
-    ONE_SECOND,
+  const k = await startShort(
+    `${BURN} burn(150); await new Promise((go) => setTimeout(go, 600)); return "done"`,
   );
   expect(await Promise.all([1, 2, 3, 4, 5].map(() => k.text("p_t")))).toEqual(Array(5).fill("done"));
 });
 
 test("computing that a call leaves behind is stopped too", async () => {
-  const k = await start(`${BURN} setInterval(() => burn(50), 1)`, ONE_SECOND);
+  const k = await startShort(`${BURN} setInterval(() => burn(50), 1)`);
   await k.text("p_t");
   const audit = await k.service("audit");
   await expect.poll(async () => JSON.stringify(await audit.logs({ plugin: "p" }))).toContain("its CPU limit");
@@ -60,7 +70,11 @@ test.each([
   ],
 ])("%s at load fails that plugin alone (X1)", async (_, source, error) => {
   const k = await testKernel({
-    plugins: { p: { "index.js": source }, q: { "tools/t.js": "export const execute = () => 'q'" } },
+    objects: [shortCpu],
+    plugins: {
+      p: { "index.js": source, "manifest.json": { runtime: "short-js" } },
+      q: { "tools/t.js": "export const execute = () => 'q'" },
+    },
   });
   expect(await (await k.service("plugins")).info("p")).toMatchObject({ state: "failed", error });
   expect(await k.text("q_t")).toBe("q");
@@ -117,31 +131,39 @@ const slowService = definePlugin({
   provides: { slow: () => ({ wait: () => new Promise(() => {}) }) },
 });
 
+const flooded = sharedKernel(() =>
+  start(
+    RUN_BODY,
+    { requires: ["slow"], limits: { cpuSeconds: 30, memoryMb: 256 } },
+    { objects: [slowService] },
+  ),
+);
+
 test.each([
-  ["timers", "for (;;) setTimeout(() => {}, 1e6)", "1000 timers"],
+  [
+    "timers",
+    "const all = []; try { for (;;) all.push(setTimeout(() => {}, 1e6)) } finally { all.forEach(clearTimeout) }",
+    "1000 timers",
+  ],
   [
     "pending calls",
-    "await Promise.all(Array.from({ length: 1500 }, () => ctx.service('slow').wait()))",
+    "await Promise.all(Array.from({ length: 1001 }, () => ctx.service('slow').wait()))",
     "1000 calls",
   ],
   [
     "handles",
-    "await ctx.service('slow').wait(Array.from({ length: 20000 }, () => () => {}))",
+    "await ctx.service('slow').wait(Array.from({ length: 10001 }, () => () => {}))",
     "10000 functions",
   ],
-  ["contexts", "for (;;) ctx.narrow({})", "10000 contexts"],
+  ...(process.env.FULL_SIZE ? [["contexts", "for (;;) ctx.narrow({})", "10000 contexts"]] : []),
   ["watchers", "for (;;) await ctx.resources.watch(ctx.dataDir, () => {})", "100 paths"],
   ["text", "return 'x'.repeat(33 * 2 ** 20)", "32 MB of text"],
   ["bytes", "return new Uint8Array(66 * 2 ** 20)", "65 MB of bytes"],
   ["values", "return Array(1100000).fill(0)", "1000000 values"],
   ["depth", "const loop = {}; loop.loop = loop; return loop", "64 deep"],
 ])("a flood of %s is refused with the limit", async (_, body, limit) => {
-  const k = await start(
-    body,
-    { requires: ["slow"], limits: { cpuSeconds: 30, memoryMb: 256 } },
-    { objects: [slowService] },
-  );
-  await expect(k.text("p_t")).rejects.toMatchObject({
+  const k = await flooded();
+  await expect(k.text("p_t", { body })).rejects.toMatchObject({
     code: "LIMIT_EXCEEDED",
     message: expect.stringContaining(limit),
   });
@@ -149,10 +171,10 @@ test.each([
 });
 
 test("a flood of log lines is thinned, and the log says so", async () => {
-  const k = await start("for (let i = 0; i < 10000; i++) console.log('line')");
+  const k = await start("for (let i = 0; i < 3000; i++) console.log('line')");
   await k.text("p_t");
   const lines = await (await k.service("audit")).logs({ plugin: "p", limit: 10_000 });
-  expect(lines.length).toBeLessThan(5000);
+  expect(lines.length).toBeLessThan(2500);
   expect(lines.filter(({ level }) => level === "warn")).toMatchObject([
     { message: expect.stringContaining("dropped") },
   ]);

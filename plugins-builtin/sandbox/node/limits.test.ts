@@ -1,11 +1,15 @@
 import { definePlugin } from "agent-kernel/sdk";
 import { describe, expect, test } from "vitest";
 import { startNode } from "../../../tests/node-plugin.ts";
+import { shortCpu } from "../../../tests/short-cpu.ts";
 import { hasJail } from "../../../tests/support.ts";
 import { CpuAllowance } from "./cpu.ts";
 
 const ONE_SECOND = { limits: { cpuSeconds: 1 } };
 const BURN = "const burn = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };";
+
+const startShort = (body, manifest = {}, objects = []) =>
+  startNode(body, { runtime: "short-node", ...manifest }, {}, { objects: [shortCpu, ...objects] });
 
 async function expectStop(k, error) {
   await expect(k.run()).rejects.toThrow(error);
@@ -13,11 +17,13 @@ async function expectStop(k, error) {
 }
 
 describe.runIf(hasJail)("on Node, the call fails and the next one works after", () => {
+  test("an endless loop", async () =>
+    expectStop(await startNode("for (;;);", ONE_SECOND), "p computed for over 1 s"));
+
   test.each([
-    ["an endless loop", "for (;;);"],
     ["computing between timers", `${BURN} for (;;) { burn(20); await new Promise((go) => setTimeout(go)); }`],
     ["blocking its thread", "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)"],
-  ])("%s", async (_, body) => expectStop(await startNode(body, ONE_SECOND), "p computed for over 1 s"));
+  ])("%s", async (_, body) => expectStop(await startShort(body), "p computed for over 0.5 s"));
 
   test.each([
     ["filling the heap", "const all = []; for (;;) all.push(Array(1e5).fill(1))"],
@@ -70,7 +76,7 @@ describe.runIf(hasJail)("on Node, the call fails and the next one works after", 
     const events = [];
     const raise = () => void k.text("read", { path: "." }).then(() => events.push("served"));
     const objects = [definePlugin({ id: "flag", provides: { flag: () => ({ raise }) } })];
-    const k = await startNode(flood, { ...ONE_SECOND, requires: ["flag"] }, {}, { objects });
+    const k = await startShort(flood, { requires: ["flag"] }, objects);
     await expect(k.run().finally(() => events.push("stopped"))).rejects.toThrow("its CPU limit");
     expect([events, await k.text("p_ok")]).toEqual([["served", "stopped"], "ok"]);
   });
@@ -83,16 +89,14 @@ describe.runIf(hasJail)("on Node, the call fails and the next one works after", 
 
 describe.runIf(hasJail)("on Node", () => {
   test("waiting on the host or on a timer is not computing", async () => {
-    const wait = () => new Promise((resolve) => setTimeout(resolve, 1500));
+    const wait = () => new Promise((resolve) => setTimeout(resolve, 800));
     const objects = [definePlugin({ id: "slow", provides: { slow: () => ({ wait }) } })];
-    const body = `await ctx.service("slow").wait(); await new Promise((go) => setTimeout(go, 1500)); return "done"`;
-    expect(await (await startNode(body, { ...ONE_SECOND, requires: ["slow"] }, {}, { objects })).run()).toBe(
-      "done",
-    );
+    const body = `await ctx.service("slow").wait(); await new Promise((go) => setTimeout(go, 800)); return "done"`;
+    expect(await (await startShort(body, { requires: ["slow"] }, objects)).run()).toBe("done");
   });
 
   test("computing that a call leaves behind is stopped too", async () => {
-    const k = await startNode(`${BURN} setInterval(() => burn(400), 1)`, ONE_SECOND);
+    const k = await startShort(`${BURN} setInterval(() => burn(200), 1)`);
     await k.run();
     await expect.poll(async () => JSON.stringify(await k.logs())).toContain("its CPU limit");
   });

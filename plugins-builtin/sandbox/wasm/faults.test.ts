@@ -2,9 +2,11 @@
 import { definePlugin } from "agent-kernel/sdk";
 import { describe, expect, test } from "vitest";
 import { assemble, moduleOf, pluginOf } from "../../../tests/modules.ts";
+import { shortCpu } from "../../../tests/short-cpu.ts";
 import { loopbackServer, testKernel } from "../../../tests/support.ts";
 
 const limits = { cpuSeconds: 1, memoryMb: 32 };
+const short = { runtime: "short-wasm", limits };
 const forever = (step = "") => `(loop $again ${step} (br $again))`;
 const imports = `
   (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
@@ -89,15 +91,9 @@ describe("only that call fails, and says why, when a module", () => {
       (loop $spin (br_if $spin (local.tee $i (i32.sub (local.get $i) (i32.const 1)))))`;
     const bad = (text) =>
       `(local $i i32) ${forever(`${spin} (drop (call $kernel_call ${text({ operation: "dataDir" })}))`)}`;
-    const k = await testKernel({
-      plugins: {
-        p: pluginOf(
-          moduleOf((text) => ({ bad: bad(text) })),
-          { limits },
-        ),
-      },
-    });
-    await expect(k.text("p_bad")).rejects.toThrow("over 1 s, its CPU limit");
+    const module = moduleOf((text) => ({ bad: bad(text) }));
+    const k = await testKernel({ plugins: { p: pluginOf(module, short) }, objects: [shortCpu] });
+    await expect(k.text("p_bad")).rejects.toThrow("over 0.5 s, its CPU limit");
     expect(await k.text("p_echo")).toBe("{}");
   });
 
@@ -143,15 +139,17 @@ describe("a module does not load, and says why, when it", () => {
     ["has a 64-bit memory", assemble("(module (memory i64 1))"), "64-bit"],
     ["has a huge table", assemble("(module (table 5000000 funcref))"), "tables of over"],
     ["traps while it sets up", moduleOf(() => ({ _initialize: "unreachable" })), "trapped"],
-    ["loops while it sets up", moduleOf(() => ({ _initialize: forever() })), "CPU limit"],
+    ["loops while it sets up", moduleOf(() => ({ _initialize: forever() })), "CPU limit", "short-wasm"],
     [
       "loops in its start section",
       assemble(`(module (func $start ${forever()}) (start $start))`),
       "CPU limit",
+      "short-wasm",
     ],
-  ])("%s", async (_, module, message) => {
-    const manifest = { contributes: { tools: [{ name: "echo" }] } };
+  ])("%s", async (_, module, message, runtime?) => {
+    const manifest = { runtime, contributes: { tools: [{ name: "echo" }] } };
     const k = await testKernel({
+      objects: [shortCpu],
       plugins: { p: { "code.wasm": module, "manifest.json": manifest }, q: pluginOf(good) },
     });
     expect(await (await k.service("plugins")).info("p")).toMatchObject({
@@ -232,8 +230,8 @@ test("100 overlapping calls each get their own answer, among traps and a loop", 
     provides: { slow: () => ({ same: (n) => new Promise((resolve) => setImmediate(resolve, n)) }) },
   });
   const k = await testKernel({
-    plugins: { p: pluginOf(module, { limits, requires: ["slow"] }) },
-    objects: [slow],
+    plugins: { p: pluginOf(module, { ...short, requires: ["slow"] }) },
+    objects: [slow, shortCpu],
   });
   const numbers = Array.from({ length: 100 }, (_, n) => n);
   const faultAt = (n) => (n === 50 ? "p_loop" : n % 9 === 0 && "p_trap");
@@ -288,9 +286,10 @@ describe("a module that is waiting for the kernel", () => {
       response.on("close", () => clearInterval(drip));
     });
     const k = await testKernel({
-      plugins: { p: pluginOf(moduleOf(), { limits, capabilities: [`network.fetch:${server.host}`] }) },
+      plugins: { p: pluginOf(moduleOf(), { ...short, capabilities: [`network.fetch:${server.host}`] }) },
+      objects: [shortCpu],
     });
-    expect(await relay(k, "network.request", { url: server.url, timeoutMs: 2500 })).toMatchObject({
+    expect(await relay(k, "network.request", { url: server.url, timeoutMs: 1250 })).toMatchObject({
       error: { code: "DEADLINE_EXCEEDED" },
     });
     expect(await k.text("p_echo")).toBe("{}");
