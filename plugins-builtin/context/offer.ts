@@ -44,12 +44,15 @@ const offers = new WeakMap<Described[], Offer>();
 /** All the tools if they fit. Otherwise the pinned ones, those that fit, and a way to the rest. */
 export async function offer(ctx: Context, tools: Described[] | undefined, window = Infinity): Promise<Offer> {
   if (!tools) return {};
+  const known = offers.get(tools);
+  if (known) return known;
   const { toolBytes, pinnedTools } = ctx.config.getAll<Settings>();
   // As many bytes as the window has tokens are about a third of it.
   const budget = Math.min(toolBytes, window);
   const made =
-    offers.get(tools) ??
-    (bytesOf(tools) <= budget ? { tools } : await deferred(ctx, tools, budget, pinnedTools));
+    bytesOf(tools) <= budget ? { tools: [...tools] } : await deferred(ctx, tools, budget, pinnedTools);
+  // The `models` service measures a frozen list only once.
+  Object.freeze(made.tools);
   offers.set(tools, made);
   return made;
 }
@@ -74,7 +77,7 @@ async function deferred(ctx: Context, tools: Described[], budget: number, pins: 
     for (const tool of group) direct.add(tool);
   }
   for (const tool of tools.filter(isPinned)) direct.add(tool);
-  if (direct.size === tools.length) return { tools };
+  if (direct.size === tools.length) return { tools: [...tools] };
   return { tools: [...direct, searchFor(own.filter((tool) => !direct.has(tool))), CALL], standIns };
 }
 

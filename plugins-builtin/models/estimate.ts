@@ -22,16 +22,28 @@ export function inputOf(prompt: Prompt): { likely: number; most: number } {
 }
 
 function sizeOf({ system, tools, schema, messages = [] }: Prompt): number {
-  const fixed = bytesIn(system) + bytesIn(JSON.stringify(tools)) + bytesIn(JSON.stringify(schema));
-  return messages.reduce((sum, message) => sum + sizeOfMessage(message), fixed);
+  let bytes = bytesIn(system) + bytesIn(JSON.stringify(schema));
+  if (tools) bytes += measured(tools, sizeOfTools);
+  for (const message of messages) bytes += measured(message, sizeOfMessage);
+  return bytes;
 }
 
-/** Every step of a turn sends the whole history again, and pays only for the messages that are new. */
-const sizes = new WeakMap<Message, number>();
+const sizes = new WeakMap<object, number>();
+
+/** Every step of a turn sends the tools and the whole history again. They are frozen, and so are measured once. */
+function measured<Part extends object>(part: Part, measure: (part: Part) => number): number {
+  const known = sizes.get(part);
+  if (known !== undefined) return known;
+  const bytes = measure(part);
+  if (Object.isFrozen(part)) sizes.set(part, bytes);
+  return bytes;
+}
+
+function sizeOfTools(tools: Prompt["tools"]): number {
+  return bytesIn(JSON.stringify(tools));
+}
 
 function sizeOfMessage(message: Message): number {
-  const known = sizes.get(message);
-  if (known !== undefined) return known;
   let bytes = PER_MESSAGE;
   for (const part of message.content) bytes += part.type === "text" ? bytesIn(part.text) : PER_IMAGE;
   if (message.role === "assistant") {
@@ -39,7 +51,6 @@ function sizeOfMessage(message: Message): number {
       bytes += bytesIn(call.id) + bytesIn(call.name) + bytesIn(call.arguments);
     bytes += bytesIn(message.reasoning);
   }
-  if (Object.isFrozen(message)) sizes.set(message, bytes);
   return bytes;
 }
 

@@ -7,7 +7,9 @@ import type { Message } from "agent-kernel/sdk";
 export function onceIfFrozen<T>(work: (message: Message) => T): (message: Message) => T {
   const known = new WeakMap<Message, T>();
   return (message) => {
-    const outcome = known.get(message) ?? work(message);
+    const kept = known.get(message);
+    if (kept !== undefined) return kept;
+    const outcome = work(message);
     if (Object.isFrozen(message)) known.set(message, outcome);
     return outcome;
   };

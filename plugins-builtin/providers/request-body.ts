@@ -1,9 +1,18 @@
 import type { JsonObject, ModelRequest } from "agent-kernel/sdk";
 
-/** `messages` are JSON already, so that a step need not encode again those of the steps before. */
-export function bodyOf(fields: { model: string }, messages: string[]): string {
+/** A message as it stands in a body, with the comma before it. Kept in this form, it need only be copied. */
+export function encoded(message: JsonObject): Buffer {
+  return Buffer.from(withoutLoneSurrogates(`,${JSON.stringify(message)}`));
+}
+
+/** `messages` are {@link encoded} already, so that a step need not encode again those of the steps before. */
+export function bodyOf(fields: { model: string }, messages: Buffer[]): Buffer {
   const head = JSON.stringify({ ...fields, messages: undefined }).slice(0, -1);
-  return withoutLoneSurrogates(`${head},"messages":[${messages}]}`);
+  return Buffer.concat([
+    Buffer.from(withoutLoneSurrogates(`${head},"messages":[`)),
+    ...messages.map((message, i) => (i === 0 ? message.subarray(",".length) : message)),
+    Buffer.from("]}"),
+  ]);
 }
 
 /** The system prompt, for a model that would not otherwise see the schema of its reply. */

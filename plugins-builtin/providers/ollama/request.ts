@@ -1,14 +1,14 @@
 import { type Json, type JsonObject, type Message, type ProviderCall, textOf } from "agent-kernel/sdk";
 import { asRecord } from "../json.ts";
 import { onceIfFrozen } from "../memo.ts";
-import { bodyOf, functionsOf, withSchema } from "../request-body.ts";
+import { bodyOf, encoded, functionsOf, withSchema } from "../request-body.ts";
 
 /** `window` is the context size to ask for, and `think` what the model is to be told about thinking. */
 export function requestBody(
   { model, request, settings }: ProviderCall,
   window: number,
   think?: Json,
-): string {
+): Buffer {
   const { messages, tools, schema, maxOutputTokens, temperature } = request;
   const { options: sampling, ...more } = settings.options ?? {};
   const fields = {
@@ -28,13 +28,13 @@ export function requestBody(
   };
   // `format` limits what the model can write, but is not shown to it.
   const system = withSchema(request);
-  const opening = system ? [JSON.stringify({ role: "system", content: system })] : [];
-  return bodyOf(fields, [...opening, ...messages.map(toJson)]);
+  const opening = system ? [encoded({ role: "system", content: system })] : [];
+  return bodyOf(fields, [...opening, ...messages.map(encode)]);
 }
 
-const toJson = onceIfFrozen((message: Message): string => {
+const encode = onceIfFrozen((message: Message): Buffer => {
   const images = message.content.flatMap((part) => (part.type === "image" ? [part.data] : []));
-  return JSON.stringify({
+  return encoded({
     role: message.role,
     content: textOf(message),
     images: images.length > 0 ? images : undefined,

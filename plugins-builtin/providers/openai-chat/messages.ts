@@ -8,6 +8,7 @@ import {
 } from "agent-kernel/sdk";
 import type { Dialect } from "../dialects.ts";
 import { onceIfFrozen } from "../memo.ts";
+import { encoded } from "../request-body.ts";
 import { withImagesAfterResults, withMistralIds } from "./history.ts";
 
 /** The very last message may be one that the next step leaves out, such as the time. */
@@ -15,28 +16,28 @@ const CACHE_MARKS = 2;
 
 type Replay = Pick<Dialect, "replay" | "unsignedCall">;
 
-/** Each message as JSON, the one system message first. */
-export function wireMessages({ system, messages, tools }: ModelRequest, dialect: Dialect): string[] {
+/** The one system message comes first. */
+export function wireMessages({ system, messages, tools }: ModelRequest, dialect: Dialect): Buffer[] {
   const shown = withImagesAfterResults(messages, dialect.hasMistralRules);
   const history = dialect.hasMistralRules ? withMistralIds(shown) : shown;
   // Writing to the cache costs extra, which a single question never earns back.
   const isCached = dialect.caching === "cache_control" && (messages.length > 1 || Boolean(tools?.length));
   const marked = isCached ? history.filter(({ role }) => role !== "assistant").slice(-CACHE_MARKS) : [];
   const encode = encoderFor(dialect);
-  const encoded = history.map((message) =>
-    marked.includes(message) ? JSON.stringify(withCacheMark(toWire(message, dialect))) : encode(message),
+  const wired = history.map((message) =>
+    marked.includes(message) ? encoded(withCacheMark(toWire(message, dialect))) : encode(message),
   );
-  if (!system) return encoded;
+  if (!system) return wired;
   const opening = { role: "system", content: system };
-  return [JSON.stringify(isCached ? withCacheMark(opening) : opening), ...encoded];
+  return [encoded(isCached ? withCacheMark(opening) : opening), ...wired];
 }
 
-const encoders = new Map<string, (message: Message) => string>();
+const encoders = new Map<string, (message: Message) => Buffer>();
 
-function encoderFor({ replay, unsignedCall }: Replay): (message: Message) => string {
+function encoderFor({ replay, unsignedCall }: Replay): (message: Message) => Buffer {
   const key = JSON.stringify([replay, unsignedCall]);
   const encode =
-    encoders.get(key) ?? onceIfFrozen((message) => JSON.stringify(toWire(message, { replay, unsignedCall })));
+    encoders.get(key) ?? onceIfFrozen((message) => encoded(toWire(message, { replay, unsignedCall })));
   encoders.set(key, encode);
   return encode;
 }

@@ -10,7 +10,7 @@ export function requestBody(
   { model, request, settings }: Omit<ProviderCall, "send">,
   dialect: Dialect,
   session?: string,
-): string {
+): Buffer {
   const { schema, maxOutputTokens, temperature } = request;
   const adapted = (given: JsonSchema): JsonSchema => (dialect.hasGeminiSchemas ? geminiSchema(given) : given);
   const tools = functionsOf(
