@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { testKernel, writeFiles } from "../../tests/support.ts";
-import { calling } from "../../tests/working.ts";
+import { calling, lastRequest, saying } from "../../tests/working.ts";
 import { masked, PERSONAL_DATA, SECRETS } from "./masks.ts";
 
 const ALL = [...SECRETS, ...PERSONAL_DATA];
@@ -60,4 +60,17 @@ test.each([
   expect([prompt, result.slice(6)]).toEqual(["It is [redacted]", `[redacted key] ${address}\n`]);
   const sessions = await kernel.service("sessions");
   expect((await sessions.read((await sessions.list())[0].id))[0].content[0].text).toBe("It is correct horse");
+});
+
+test("a secret that is stored between two turns leaves the system prompt and earlier results", async () => {
+  const kernel = await testKernel({
+    config: { agent: { systemPrompt: "The wifi is correct horse" } },
+    files: { "a.txt": "correct horse" },
+    model: [calling("read", { path: "a.txt" }), { text: "Done" }, { text: "Done" }],
+  });
+  await saying(kernel, "Read it", { session: "s" });
+  expect(lastRequest(kernel).match(/correct horse/g)).toHaveLength(2);
+  await (await kernel.service("secrets")).set("wifi", "correct horse", []);
+  await saying(kernel, "And now?", { session: "s" });
+  expect(lastRequest(kernel)).not.toContain("correct horse");
 });
