@@ -45,7 +45,10 @@ export async function embed(ctx: Call, given: string[]): ReturnType<ModelsServic
       const next = recover(thrown.failure, { count, hasOtherKey: keys.length > 1 }, retry, Math.random());
       if (next.to === "change-key") keys = keys.slice(1);
       else if (next.to !== "retry") throw thrown;
-      else count = await sleep(next.waitMs, count + 1, { signal: ctx.signal });
+      else {
+        await sleep(next.waitMs, undefined, { signal: ctx.signal });
+        count++;
+      }
     }
   }
 }
@@ -53,10 +56,8 @@ export async function embed(ctx: Call, given: string[]): ReturnType<ModelsServic
 async function attempt(ctx: Call, route: Route, texts: string[], key?: string): Promise<number[][]> {
   const { name: model, server, price } = route;
   const call = { id: randomUUID(), model, price, plugin: ctx.caller?.id ?? "kernel" };
-  const [estimatedInput, mostInput] = [
-    Math.ceil(tokensIn(texts.join())),
-    Buffer.byteLength(texts.join()) + 8 * texts.length,
-  ];
+  const estimatedInput = Math.ceil(tokensIn(texts.join()));
+  const mostInput = Buffer.byteLength(texts.join()) + 8 * texts.length;
   const line = connect(ctx, server, model, key);
   const startedAt = Date.now();
   let usage: Usage | undefined;

@@ -20,7 +20,7 @@ export class ModelError extends KernelError {
 export function refused(subject: string, server: Server, said: Omit<ProviderFailure, "type">): ModelError {
   const { status } = said;
   const failure = classify({ ...said, message: String(said.message) }, Date.now());
-  const words = withoutSecrets(String(said.message), server).replace(/\s+/g, " ").trim();
+  const words = withoutCredentials(String(said.message), server).replace(/\s+/g, " ").trim();
   const message = `The server of ${subject} ${status ? `answered ${status}` : "failed"}: ${words}`;
   return new ModelError(failure, message.slice(0, MAX_MESSAGE_LENGTH), remedyFor(failure, server, status));
 }
@@ -29,7 +29,7 @@ export function refused(subject: string, server: Server, said: Omit<ProviderFail
 export function thrownBy(subject: string, server: Server, thrown: unknown): KernelError {
   if (thrown instanceof ModelError) return thrown;
   const error = KernelError.from(thrown);
-  const message = withoutSecrets(error.message, server).slice(0, MAX_MESSAGE_LENGTH);
+  const message = withoutCredentials(error.message, server).slice(0, MAX_MESSAGE_LENGTH);
   const key = `models.providers.${server.name}`;
   const broken = (kind: FailureKind, hint: string): ModelError =>
     new ModelError({ kind }, `${subject} gave no whole reply. ${message}`, hint);
@@ -48,12 +48,12 @@ export function thrownBy(subject: string, server: Server, thrown: unknown): Kern
   if (error.code === "MODEL_FAILED")
     return Object.assign(
       refused(subject, server, { message }),
-      error.hint && { hint: withoutSecrets(error.hint, server) },
+      error.hint && { hint: withoutCredentials(error.hint, server) },
     );
   return KernelError.from({
     ...error.toJSON(),
     message,
-    hint: error.hint && withoutSecrets(error.hint, server),
+    hint: error.hint && withoutCredentials(error.hint, server),
   });
 }
 
@@ -85,7 +85,7 @@ function timeOf(waitMs: number): string {
 }
 
 /** Servers quote the key that they refuse. Cut a text only afterwards, or half a key might be left. */
-function withoutSecrets(text: string, { keys, headers = {}, options = {} }: Server): string {
+function withoutCredentials(text: string, { keys, headers = {}, options = {} }: Server): string {
   const tokens = Object.values(headers).map((value) => value.replace(/^(Bearer|Basic) /i, "").trim());
   const credentials = Object.entries(options).flatMap(([name, value]) =>
     /(key|secret|token)$/i.test(name) && typeof value === "string" ? value.trim() : [],

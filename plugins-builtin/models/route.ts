@@ -34,30 +34,16 @@ export async function routeTo(ctx: Call, given: string, entry?: ProviderEntry): 
     });
   }
   const server = await serverNamed(ctx, provider, entry);
-  const {
-    contextWindow,
-    maxOutputTokens,
-    price,
-    vision,
-    reasoningEffort,
-    temperature,
-    fallbacks,
-    models = {},
-  } = server;
+  const { models = {} } = server;
+  const shared: ModelEntry = server;
   const own = Object.hasOwn(models, model) ? models[model] : undefined;
   const route: Route = {
-    contextWindow,
-    maxOutputTokens,
-    price,
-    vision,
-    reasoningEffort,
-    temperature,
-    fallbacks,
+    ...shared,
     ...own,
     name,
     model,
     server,
-    options: { ...server.options, ...own?.options },
+    options: { ...shared.options, ...own?.options },
   };
   // The catalogue is large, and knows only servers on the internet.
   if ((route.price && route.contextWindow) || !server.baseUrl?.startsWith("https:")) return route;
@@ -79,6 +65,11 @@ export async function rolesOf(ctx: Call): Promise<Settings["roles"]> {
   if (roles.chat) return roles;
   const preset = (await presetsWithKeys(ctx)).find(({ model }) => model);
   return preset ? { ...roles, chat: `${preset.name}/${preset.model}` } : roles;
+}
+
+/** The model or role that the agent uses, or an empty text if it has none. */
+export async function modelInUse(ctx: Call): Promise<string> {
+  return (await agentModelOf(ctx)) ?? (await rolesOf(ctx)).chat ?? "";
 }
 
 /** The provider's part of `provider/model`. */

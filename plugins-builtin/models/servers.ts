@@ -25,10 +25,20 @@ export async function presetsOf(ctx: Call): Promise<KnownPreset[]> {
   );
 }
 
+/** Those of the config, and then the presets. */
+export async function providerNames(ctx: Call): Promise<string[]> {
+  const presets = (await presetsOf(ctx)).map(({ name }) => name);
+  return [...new Set([...Object.keys(ctx.config.getAll<Settings>().providers), ...presets])];
+}
+
+export function savedEntryOf(ctx: Call, name: string): ProviderEntry | undefined {
+  const { providers } = ctx.config.getAll<Settings>();
+  return Object.hasOwn(providers, name) ? providers[name] : undefined;
+}
+
 /** `entry` stands in for the config's, so that settings can be tried before they are saved. */
 export async function serverNamed(ctx: Call, name: string, entry?: ProviderEntry): Promise<Server> {
-  const { providers } = ctx.config.getAll<Settings>();
-  const written = entry ?? (Object.hasOwn(providers, name) ? providers[name] : undefined);
+  const written = entry ?? savedEntryOf(ctx, name);
   const presets = await presetsOf(ctx);
   // Under a preset's name, a plugin would be handed that preset's key.
   const isPreset = presets.some((each) => each.name === name);
@@ -36,8 +46,7 @@ export async function serverNamed(ctx: Call, name: string, entry?: ProviderEntry
   // Someone who names their own server after a well-known one must not send it that one's key by accident.
   const presetName = given?.preset ?? name;
   const named = presets.find((each) => each.name === presetName);
-  if (!named && (!given || given.preset))
-    throw unknown(presetName, given, [...Object.keys(providers), ...presets.map((each) => each.name)]);
+  if (!named && (!given || given.preset)) throw unknown(presetName, given, await providerNames(ctx));
   const isElsewhere =
     !given?.preset &&
     named?.baseUrl &&

@@ -2,8 +2,7 @@ import { isRecord, KernelError, type ModelTraits, type Price } from "agent-kerne
 import { connect } from "../connection.ts";
 import { ModelError, thrownBy } from "../failure.ts";
 import type { Route } from "../route.ts";
-import type { Server } from "../servers.ts";
-import type { Settings } from "../settings.ts";
+import { type Server, savedEntryOf } from "../servers.ts";
 import type { Call } from "../state.ts";
 
 const MAX_OFFERS = 5000;
@@ -52,8 +51,8 @@ export async function offersOf(ctx: Call, server: Server, seconds = REQUEST_SECO
 
 /** What an offer adds to what is known. A window that the owner has set is only ever made smaller. */
 export function newsIn(ctx: Call, route: Route, offer?: Offer): ModelTraits {
-  const entry = ctx.config.getAll<Settings>().providers[route.server.name];
-  const isWindowSet = entry?.contextWindow ?? entry?.models?.[route.model]?.contextWindow;
+  const entry = savedEntryOf(ctx, route.server.name);
+  const isWindowSet = Boolean(entry?.contextWindow ?? entry?.models?.[route.model]?.contextWindow);
   const [told, known = Infinity] = [offer?.contextWindow, route.contextWindow];
   const isNews = told !== undefined && (isWindowSet ? told < known : told !== known);
   return {

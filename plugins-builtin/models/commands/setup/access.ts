@@ -1,11 +1,12 @@
 import { isRecord, KernelError } from "agent-kernel/sdk";
 import { connect } from "../../connection.ts";
 import { thrownBy } from "../../failure.ts";
+import { savedEntryOf } from "../../servers.ts";
 import type { Call } from "../../state.ts";
 import type { Event } from "../events.ts";
 import { adapterCan, isLocal, withDeadline } from "../offers.ts";
 import { readAddress, readKey } from "./answers.ts";
-import { type Draft, moveTo, savedEntryOf, serverOf } from "./draft.ts";
+import { type Draft, moveTo, serverOf } from "./draft.ts";
 import { choose, enter, missing } from "./questions.ts";
 
 const SIGN_IN_SECONDS = 900;

@@ -1,7 +1,7 @@
 import type { ModelTraits } from "agent-kernel/sdk";
 import { type Route, routeTo } from "../../route.ts";
-import { type KnownPreset, presetsOf, type Server, serverNamed } from "../../servers.ts";
-import type { ProviderEntry, Settings } from "../../settings.ts";
+import { type KnownPreset, presetsOf, type Server, savedEntryOf, serverNamed } from "../../servers.ts";
+import type { ProviderEntry } from "../../settings.ts";
 import type { Call } from "../../state.ts";
 import type { Offer } from "../offers.ts";
 
@@ -18,11 +18,6 @@ export interface Draft {
   model?: string;
   /** What the server or the owner has told of that model. */
   learnt: ModelTraits;
-}
-
-export function savedEntryOf(ctx: Call, name: string): ProviderEntry | undefined {
-  const { providers } = ctx.config.getAll<Settings>();
-  return Object.hasOwn(providers, name) ? providers[name] : undefined;
 }
 
 export async function draftOf(ctx: Call, name: string, api?: string): Promise<Draft> {

@@ -1,6 +1,5 @@
 import { KernelError } from "agent-kernel/sdk";
-import { agentModelOf } from "../../agent-model.ts";
-import { providerOf, rolesOf } from "../../route.ts";
+import { modelInUse, providerOf } from "../../route.ts";
 import type { Call } from "../../state.ts";
 import { isKeyRefused, type Offer, offerFor, offersOf } from "../offers.ts";
 import { type Draft, serverOf } from "./draft.ts";
@@ -31,7 +30,7 @@ export async function lookAround(ctx: Call, draft: Draft): Promise<Offer[]> {
 /** With nobody to ask, it takes the model in use, the provider's usual one, or the only one. */
 export async function pickModel(ctx: Call, draft: Draft): Promise<string> {
   const { name, offers = [] } = draft;
-  const current = (await agentModelOf(ctx)) ?? (await rolesOf(ctx)).chat ?? "";
+  const current = await modelInUse(ctx);
   const usual = [
     providerOf(current) === name ? current.slice(name.length + 1) : "",
     draft.preset?.model,

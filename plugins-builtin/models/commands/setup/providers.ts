@@ -1,12 +1,11 @@
 import { didYouMean, KernelError } from "agent-kernel/sdk";
-import { agentModelOf } from "../../agent-model.ts";
-import { providerOf, rolesOf } from "../../route.ts";
-import { presetsOf, presetsWithKeys } from "../../servers.ts";
+import { modelInUse, providerOf } from "../../route.ts";
+import { presetsOf, presetsWithKeys, providerNames, savedEntryOf } from "../../servers.ts";
 import type { Settings } from "../../settings.ts";
 import type { Call } from "../../state.ts";
 import type { Event } from "../events.ts";
 import { offersOf } from "../offers.ts";
-import { type Draft, draftOf, savedEntryOf, serverOf } from "./draft.ts";
+import { type Draft, draftOf, serverOf } from "./draft.ts";
 import { installLocalPlugin, LOCAL_PLUGIN } from "./installing.ts";
 import { choose, missing } from "./questions.ts";
 
@@ -60,7 +59,7 @@ export async function needsLocalPlugin(ctx: Call, name: string): Promise<boolean
 export async function providerNamed(ctx: Call, typed: string, isOwn: boolean, api?: string): Promise<Draft> {
   const local = (await ctx.contributions.list("providers")).filter(({ data }) => data.isLocal);
   const known = [
-    ...new Set([...(await takenNames(ctx)), ...local.map(({ plugin }) => plugin), LOCAL_PLUGIN]),
+    ...new Set([...(await providerNames(ctx)), ...local.map(({ plugin }) => plugin), LOCAL_PLUGIN]),
   ];
   const name = known.includes(typed) ? typed : typed.toLowerCase();
   if (known.includes(name) || (isOwn && /^[a-z0-9][\w-]{0,49}$/.test(name))) return draftOf(ctx, name, api);
@@ -77,7 +76,7 @@ export async function providerNamed(ctx: Call, typed: string, isOwn: boolean, ap
 
 /** Those in the config, the one in use first; those with a key in the environment; a running Ollama. */
 async function providersAtHand(ctx: Call): Promise<Option[]> {
-  const current = providerOf((await agentModelOf(ctx)) ?? (await rolesOf(ctx)).chat ?? "");
+  const current = providerOf(await modelInUse(ctx));
   const configured = Object.keys(ctx.config.getAll<Settings>().providers).slice(0, MAX_OF_A_KIND);
   const options = [
     ...configured.map((name) => ({ name, label: `${name} (in your config)` })),
@@ -124,13 +123,8 @@ async function providersOfPlugins(ctx: Call): Promise<Option[]> {
 
 /** Under a preset's name, a plugin would be handed that preset's key. */
 async function freeName(ctx: Call, wanted: string): Promise<string> {
-  const taken = await takenNames(ctx);
+  const taken = await providerNames(ctx);
   let name = wanted;
   for (let n = 2; taken.includes(name); n++) name = `${wanted}-${n}`;
   return name;
-}
-
-async function takenNames(ctx: Call): Promise<string[]> {
-  const presets = (await presetsOf(ctx)).map(({ name }) => name);
-  return [...new Set([...Object.keys(ctx.config.getAll<Settings>().providers), ...presets])];
 }

@@ -1,4 +1,4 @@
-import { KernelError, type Question } from "agent-kernel/sdk";
+import { KernelError, type Question, unlessAbsent } from "agent-kernel/sdk";
 import type { Call } from "../../state.ts";
 
 /** People go away to make an account and a key. */
@@ -10,15 +10,13 @@ export function givenUp(): KernelError {
 
 /** Gives nothing only if there is nobody to ask, so that no default is taken for someone who has walked away. */
 async function ask(ctx: Call, question: Question): Promise<string | undefined> {
-  try {
-    const outcome = await ctx.service("asks").ask({ ...question, timeoutMs: TIMEOUT_MS });
-    if (outcome.answered) return String(outcome.answer);
-    if (outcome.reason === "nobody") return undefined;
-    throw givenUp();
-  } catch (thrown) {
-    if (KernelError.from(thrown).code === "UNAVAILABLE") return undefined;
-    throw thrown;
-  }
+  const outcome = await ctx
+    .service("asks")
+    .ask({ ...question, timeoutMs: TIMEOUT_MS })
+    .catch(unlessAbsent());
+  if (outcome?.answered) return String(outcome.answer);
+  if (!outcome || outcome.reason === "nobody") return undefined;
+  throw givenUp();
 }
 
 /** The value whose label is chosen. The cursor starts on the first. */

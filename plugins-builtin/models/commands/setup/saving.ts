@@ -1,7 +1,8 @@
+import { savedEntryOf } from "../../servers.ts";
 import type { Call } from "../../state.ts";
 import { saveChoice, write } from "../choices.ts";
 import type { Saved } from "../events.ts";
-import { type Draft, routeOf, savedEntryOf } from "./draft.ts";
+import { type Draft, routeOf } from "./draft.ts";
 
 /** What setup may change of a provider's entry. */
 const FIELDS = ["apiKey", "headers", "preset", "api", "baseUrl"] as const;
