@@ -11,7 +11,7 @@ import type { Call } from "./state.ts";
 
 const NO_VISION = /not support|unsupported|only supported|text.only|not a multimodal|unknown variant/i;
 
-/** Asks the model, and then its fallbacks, until one answers. This is the only place where anything is retried. */
+/** Asks the model, and then its fallbacks, until one answers. This is the only place where a reply is retried. */
 export async function* withFailover(
   ctx: Call,
   first: Route,
@@ -24,13 +24,15 @@ export async function* withFailover(
     try {
       const route = name === first.name ? first : await routeTo(ctx, name);
       for await (const event of withRetries(ctx, route, request)) {
+        // Before the last event, after which a caller need not read on.
+        if (event.type === "finish") breakers.close(name);
         if (event.type === "finish" && route !== first) {
           const why = errors[0]?.message ?? `${first.name} failed a moment ago`;
           yield { type: "notice", text: `${route.name} answered in place of ${first.name}. ${why}` };
         }
         yield event;
       }
-      return breakers.close(name);
+      return;
     } catch (thrown) {
       ctx.signal.throwIfAborted();
       const kind = thrown instanceof ModelError ? thrown.failure.kind : undefined;
@@ -72,8 +74,11 @@ async function* withRetries(ctx: Call, route: Route, asked: ModelRequest): Async
         hasSaid ||= event.type === "tool-call" || (event.type === "text" && /\S/.test(event.text));
         // Models do stop with nothing to say, but more often it is a hiccup, so it takes two to be believed.
         if (event.type === "finish" && event.reason === "stop" && !hasSaid && !mayBeEmpty) break;
+        if (event.type === "finish") {
+          if (key) breakers.close(key);
+          return yield event;
+        }
         yield event;
-        if (event.type === "finish") return breakers.close(key ?? "");
       }
       mayBeEmpty = true;
       if (hasBegun) yield { type: "restart" };

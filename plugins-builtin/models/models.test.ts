@@ -29,6 +29,19 @@ describe("recovering", () => {
     });
   });
 
+  test("a model or a key that has answered again comes first again", async () => {
+    const [refused, busy] = [refusing(401, "No"), refusing(429, "Slow down")];
+    const retry = { attempts: 1 };
+    const models = await setUp([refused], [busy, busy], { fallbacks: ["b/n"], retry });
+    const keys = await setUp([refused, busy, busy], [], { a: { apiKey: KEYS.slice(0, 2) }, retry });
+    for (const { ask } of [models, keys]) {
+      await expect(ask()).rejects.toMatchObject({ code: "MODEL_FAILED" });
+      await ask();
+    }
+    await keys.ask();
+    expect([(await models.ask()).model, keys.keysUsed()]).toEqual(["a/m", [0, 1, 1, 0, 0]]);
+  });
+
   test("B5: three attempts and one fallback make six requests, and both failures are shown", async () => {
     const { a, b, ask } = await setUp(always(refusing(500, "a is down")), always(refusing(500, "b too")), {
       fallbacks: ["b/n"],
