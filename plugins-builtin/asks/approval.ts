@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { hash, randomInt } from "node:crypto";
 import { type Context, KernelError, type PendingAction, type Question } from "agent-kernel/sdk";
 import type { Board } from "./board.ts";
 
@@ -39,8 +39,9 @@ async function remember(
   key?: string,
 ): Promise<void> {
   if (answer === "session" && key) {
-    // The keys are hashes, so this forgets at random. All that it costs is a question.
-    for (const old of (await ctx.store.keys(PREFIX)).slice(0, 1 - MAX_APPROVALS)) await ctx.store.delete(old);
+    // Forgetting one costs only a question. The first key would soon always be the newest, as the high ones stay.
+    const keys = await ctx.store.keys(PREFIX);
+    if (keys.length >= MAX_APPROVALS) await ctx.store.delete(keys[randomInt(keys.length)] as string);
     await ctx.store.set(key, true);
   } else if (answer === "always" && allowance) {
     const config = ctx.service("config");

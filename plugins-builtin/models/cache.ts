@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { type ModelEvent, type ModelRequest, userOf } from "agent-kernel/sdk";
+import { keep, type Shelf } from "./keeping.ts";
 import type { Call } from "./state.ts";
 
-const PREFIX = "reply/";
-const MAX_REPLIES = 200;
+const REPLIES: Shelf = { prefix: "reply/", most: 200 };
 const MAX_REPLY_LENGTH = 20_000;
 
 interface Kept {
@@ -20,15 +20,14 @@ export async function* cached(
 ): AsyncIterable<ModelEvent> {
   // With tools, the same words can call for something else each time.
   if (request.tools?.length || request.messages.some(({ role }) => role === "tool")) return yield* ask();
-  const { store } = ctx.state.own;
   const { messages, ...rest } = request;
   const said = messages.map(({ role, content }) => [role, content]);
   const key =
-    PREFIX +
+    REPLIES.prefix +
     createHash("sha256")
       .update(JSON.stringify([userOf(ctx.origin), rest, said]))
       .digest("hex");
-  const kept = await store.get<Kept>(key);
+  const kept = await ctx.state.own.store.get<Kept>(key);
   if (kept && Date.now() - kept.at < minutes * 60_000) {
     yield { type: "text", text: kept.text };
     return yield { type: "finish", reason: "stop", model: request.model, usage: { input: 0, output: 0 } };
@@ -39,11 +38,8 @@ export async function* cached(
     if (event.type === "text") text += event.text;
     if (event.type === "restart") text = "";
     const isWhole = event.type === "finish" && event.reason === "stop" && event.model === request.model;
-    if (isWhole && text !== "" && text.length <= MAX_REPLY_LENGTH) {
-      // The keys are hashes, so the first of them is as good as a random one.
-      for (const old of (await store.keys(PREFIX)).slice(0, 1 - MAX_REPLIES)) await store.delete(old);
-      await store.set(key, { text, at: Date.now() });
-    }
+    if (isWhole && text !== "" && text.length <= MAX_REPLY_LENGTH)
+      await keep(ctx, REPLIES, key, { text, at: Date.now() });
     yield event;
   }
 }

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { type ContentPart, KernelError, type Message } from "agent-kernel/sdk";
+import { keep, type Shelf } from "./keeping.ts";
 import type { Settings } from "./settings.ts";
 import type { Call } from "./state.ts";
 
 /** Anthropic's limit, which is the lowest, on the length in base64. */
 const MAX_IMAGE_LENGTH = 5_242_880;
+const DESCRIPTIONS: Shelf = { prefix: "image/", most: 1000 };
 const DESCRIBE = "Describe this image for someone who cannot see it. Give any text in it word for word.";
 /** Marks the call that describes an image, which must not ask for a description in its turn. */
 const DESCRIBING = "describing-image";
@@ -36,9 +38,8 @@ async function wordsFor(ctx: Call, image: Image): Promise<string> {
   if (ctx.origin.labels.includes(DESCRIBING))
     throw new KernelError("MODEL_FAILED", "The vision model cannot see this image");
   if (!ctx.config.getAll<Settings>().roles.vision) return "(An image, which this model cannot see.)";
-  const { store } = ctx.state.own;
-  const key = `image/${createHash("sha256").update(image.data).digest("hex")}`;
-  const known = await store.get<string>(key);
+  const key = DESCRIPTIONS.prefix + createHash("sha256").update(image.data).digest("hex");
+  const known = await ctx.state.own.store.get<string>(key);
   if (known) return known;
   try {
     const { text } = await ctx
@@ -50,9 +51,7 @@ async function wordsFor(ctx: Call, image: Image): Promise<string> {
         maxOutputTokens: 1000,
       });
     const words = `(An image, as another model describes it: ${text})`;
-    await store
-      .set(key, words)
-      .catch((thrown) => ctx.log.warn(`A description was not kept: ${thrown.message}`));
+    await keep(ctx, DESCRIPTIONS, key, words);
     return words;
   } catch (thrown) {
     ctx.signal.throwIfAborted();
