@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { isRecord, type JsonObject, KernelError, type ToolCall } from "agent-kernel/sdk";
 import { asCount, asRecord, asText, parseJson } from "./json.ts";
 
-const MAX_CALLS = 256;
+export const MAX_CALLS = 256;
+export const TOO_MANY_CALLS = `The model made over ${MAX_CALLS} tool calls in one reply`;
 
 /** A piece of a call, or all its pieces so far. */
 interface Draft {
@@ -25,9 +26,7 @@ export class ToolCalls {
       draft.name ||= piece.name;
       draft.arguments += piece.arguments;
       draft.extraContent ??= piece.extraContent;
-    } else if (this.#drafts.push(piece) > MAX_CALLS) {
-      throw new KernelError("MODEL_FAILED", `The model made over ${MAX_CALLS} tool calls in one reply`);
-    }
+    } else if (this.#drafts.push(piece) > MAX_CALLS) throw new KernelError("MODEL_FAILED", TOO_MANY_CALLS);
   }
 
   /** The calls, each with an id of its own. `replayReasoning` is for when they are sent back. */

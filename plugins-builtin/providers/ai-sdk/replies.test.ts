@@ -399,3 +399,13 @@ describe("failures", () => {
     await expect(read()).rejects.toMatchObject({ hint: expect.stringContaining("idleTimeoutSeconds") });
   });
 });
+
+test("a reply may have 256 tool calls", async () => {
+  const { ask } = await stubbedKernel();
+  const calling = (length) => {
+    const calls = Array.from({ length }, (_, i) => using(i, "{}"));
+    return ask(MODELS.anthropic, [start(), ...calls.flat(), ...stop("tool_use")], { tools: TOOLS });
+  };
+  expect((await calling(256)).calls).toHaveLength(256);
+  await expect(calling(257)).rejects.toThrow("over 256 tool calls");
+});

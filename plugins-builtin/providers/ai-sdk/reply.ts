@@ -4,6 +4,7 @@ import type {
   LanguageModelV3Usage,
 } from "@ai-sdk/provider";
 import type { FinishReason, ProviderFailure, ReplyEvent, ToolCall, Usage } from "agent-kernel/sdk";
+import { MAX_CALLS, TOO_MANY_CALLS } from "../tool-calls.ts";
 import { failureOf } from "./failure.ts";
 import { Layout, sealsIn } from "./layout.ts";
 
@@ -33,6 +34,7 @@ export class Reply {
     else if (part.type === "tool-call" && !part.providerExecuted) {
       const providerData = sealsIn(part.providerMetadata, this.#namespace);
       this.#calls.push({ id: part.toolCallId, name: part.toolName, arguments: part.input, providerData });
+      if (this.#calls.length > MAX_CALLS) yield { type: "failure", message: TOO_MANY_CALLS };
     }
   }
 
