@@ -10,7 +10,7 @@ export const BEGIN_AGAIN: UserMessage = {
   content: [{ type: "text", text: "Your reply was cut off before the user saw it. Give all of it again." }],
 };
 
-interface Unfinished {
+export interface Unfinished {
   /** The calls that may or may not have run. */
   unknown: { name: string; input: unknown }[];
   /** Whether it ends in a part of a reply. */

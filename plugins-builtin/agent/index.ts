@@ -1,13 +1,14 @@
 import { definePlugin } from "agent-kernel/sdk";
+import { checkedPrompt } from "./request.ts";
 import { resumeCommand, runCommand } from "./run-command.ts";
 import { sessionCommands } from "./session-commands.ts";
 import { configure } from "./settings.ts";
 import { admit, type State } from "./state.ts";
-import { checkedPrompt, runTurn, streamTurn } from "./turn.ts";
+import { runTurn, streamTurn } from "./turn.ts";
 import { undo, undoCommand } from "./undo.ts";
 
 export default definePlugin({
-  activate: (ctx): State => ({ own: ctx, limits: new Map(), told: new Map() }),
+  activate: (ctx): State => ({ own: ctx, running: new Map(), told: new Map() }),
   provides: {
     agent: (ctx) => ({
       run: (request) => runTurn(ctx, request),
@@ -19,6 +20,6 @@ export default definePlugin({
       configure: (session, settings) => configure(ctx, session, settings),
     }),
   },
-  hooks: { "serve.closing": ({ busy }, { state }) => ({ busy: busy + state.limits.size }) },
+  hooks: { "serve.closing": ({ busy }, { state }) => ({ busy: busy + state.running.size }) },
   contributes: { commands: [runCommand, resumeCommand, undoCommand, ...sessionCommands] },
 });

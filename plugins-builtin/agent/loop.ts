@@ -41,11 +41,10 @@ export async function* loop(ctx: Context, course: Course): AsyncGenerator<TurnEv
     const step = transcript.labelled(ctx);
     const { reply, reason, standIns = [] } = yield* nextReply(step, course);
     const isCallers = (call: ToolCall): boolean => callerTools.some(({ name }) => name === call.name);
-    const [theirs, ours] = [
-      reply.toolCalls?.filter(isCallers),
-      reply.toolCalls?.filter((call) => !isCallers(call)),
-    ];
-    const calls = await resolveStandIns(step, ours ?? [], standIns, course);
+    const { toolCalls = [] } = reply;
+    const theirs = toolCalls.filter(isCallers);
+    const ours = toolCalls.filter((call) => !isCallers(call));
+    const calls = await resolveStandIns(step, ours, standIns, course);
     if (!isChanging && calls.some(toolbox.changesFiles)) {
       isChanging = true;
       for (const text of await announceChanges(ctx, course)) yield { type: "notice", text };
@@ -63,7 +62,7 @@ export async function* loop(ctx: Context, course: Course): AsyncGenerator<TurnEv
     const finished: FinishedStep = { session, turn, step: steps, reply: made, reason, results, say: [] };
     const { say, stop } = await transcript.labelled(ctx).hooks.fire("step.finished", finished);
     if (stop) return { ...outcome, stopped: "halted", why: String(stop) };
-    if (theirs?.length) return { ...outcome, stopped: "caller-tools", calls: theirs };
+    if (theirs.length > 0) return { ...outcome, stopped: "caller-tools", calls: theirs };
     if (steps >= maxSteps) return { ...outcome, stopped: calls.length > 0 ? "step-limit" : STOPS[reason] };
 
     // No tap can put words into the user's mouth.

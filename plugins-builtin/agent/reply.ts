@@ -7,6 +7,7 @@ import {
   type ModelRequest,
   type ToolCall,
   type TurnEvent,
+  unlessAbsent,
 } from "agent-kernel/sdk";
 import type { Course } from "./loop.ts";
 import type { Transcript } from "./transcript.ts";
@@ -54,13 +55,10 @@ async function fitted(
   overflow?: KernelError,
 ): Promise<Fitted> {
   const request = { ...prefix, messages };
-  try {
-    return await ctx.service("context").fit({ request, notes, prompt: start, overflow: overflow?.message });
-  } catch (thrown) {
-    if (KernelError.from(thrown).code !== "UNAVAILABLE") throw thrown;
-    if (overflow) throw overflow;
-    return { request };
-  }
+  const draft = { request, notes, prompt: start, overflow: overflow?.message };
+  const made = await ctx.service("context").fit(draft).catch(unlessAbsent());
+  if (!made && overflow) throw overflow;
+  return made ?? { request };
 }
 
 /** Streams one reply. Of one that fails or is cancelled, the text so far is stored, and no call is. */
@@ -94,9 +92,10 @@ async function* ask(
         return { reply, reason };
       }
       if (event.type === "tool-call") said.toolCalls.push(event.call);
-      else if (event.type === "restart")
-        [abandoned, said] = [said.text, { text: "", reasoning: "", toolCalls: [] }];
-      else if (event.type !== "notice") said[event.type] += event.text;
+      else if (event.type === "restart") {
+        abandoned = said.text || abandoned;
+        said = { text: "", reasoning: "", toolCalls: [] };
+      } else if (event.type !== "notice") said[event.type] += event.text;
       if (event.type !== "tool-call") yield event;
     }
     throw new KernelError("MODEL_FAILED", `The reply of ${request.model} was cut short`);

@@ -129,3 +129,16 @@ test("a tap can have the model go on, or halt it, and cannot pass for the user",
     { text: "b", stopped: "halted", why: "Enough" },
   ]);
 });
+
+test("a turn keeps its limits when one with the same id ends in another session", async () => {
+  const tools = [{ name: "write", input: { path: "a", content: "" } }];
+  const model = [
+    () => agent.run({ prompt: "hi", session: "b", id: "1" }).then(() => ({ toolCalls: tools })),
+    { text: "hi" },
+    { text: "done" },
+  ];
+  const kernel = await testKernel({ model });
+  const agent = await kernel.service("agent");
+  await agent.run({ prompt: "go", session: "a", id: "1", tools: ["read"] });
+  expect((await logOf(kernel, "a"))[2]).toContain("it is not offered in this turn");
+});

@@ -35,10 +35,11 @@ export async function toolsNow(
   offered: Described[],
 ): Promise<Described[]> {
   const now = await ctx.service("tools").list();
-  const [before, after] = [described, now].map((tools) => new Set(tools.map(({ name }) => name)));
+  const before = new Set(described.map(({ name }) => name));
+  const after = new Set(now.map(({ name }) => name));
   const all = [limits, ...limitsAbove(ctx as Context<State>)];
-  const added = now.filter(({ name }) => !before?.has(name) && all.every((each) => each.offers(name)));
-  const kept = offered.filter(({ name }) => after?.has(name) || !before?.has(name));
+  const added = now.filter(({ name }) => !before.has(name) && all.every((each) => each.offers(name)));
+  const kept = offered.filter(({ name }) => after.has(name) || !before.has(name));
   return added.length === 0 && kept.length === offered.length ? offered : [...kept, ...added.map(describe)];
 }
 

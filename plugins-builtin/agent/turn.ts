@@ -3,22 +3,22 @@ import {
   type Context,
   type ErrorData,
   KernelError,
+  type Message,
   TURN_STOPPED,
   type TurnEvent,
   type TurnOutcome,
   type TurnRequest,
 } from "agent-kernel/sdk";
-import { BEGIN_AGAIN, earlierTry } from "./earlier-try.ts";
+import { BEGIN_AGAIN, earlierTry, type Unfinished } from "./earlier-try.ts";
 import { loop } from "./loop.ts";
 import { openSession } from "./opening.ts";
 import { prepare } from "./preparation.ts";
+import { assertValid } from "./request.ts";
 import type { State } from "./state.ts";
 import { Steering } from "./steering.ts";
+import type { Toolbox } from "./toolbox.ts";
 import { Transcript } from "./transcript.ts";
 import { UNDO, undoAsTurn } from "./undo.ts";
-
-const MAX_PROMPT_MEGABYTES = 4;
-const MAX_IMAGES = 20;
 
 export async function runTurn(ctx: Context<State>, request: TurnRequest): Promise<TurnOutcome> {
   const events = streamTurn(ctx, request);
@@ -39,18 +39,10 @@ export function streamTurn(
   return (isUndo ? undoAsTurn : takeTurn)(ctx.narrow({ signal: request.signal }), request);
 }
 
-export function checkedPrompt(prompt: unknown): string {
-  if (typeof prompt !== "string" || prompt.trim() === "")
-    throw new KernelError("INVALID_INPUT", "The prompt is empty", { hint: "Give it some text." });
-  if (Buffer.byteLength(prompt) <= MAX_PROMPT_MEGABYTES * 1024 * 1024) return prompt;
-  throw new KernelError("LIMIT_EXCEEDED", `A prompt may be ${MAX_PROMPT_MEGABYTES} MB`, {
-    hint: "Put the text in a file in the workspace, and name the file in the prompt.",
-  });
-}
-
 async function* takeTurn(call: Context<State>, given: TurnRequest): AsyncGenerator<TurnEvent, TurnOutcome> {
   const { id, name: session, agent, origin } = await openSession(call, given);
-  const [turn, startedAt] = [given.id ?? randomUUID(), Date.now()];
+  const turn = given.id ?? randomUUID();
+  const startedAt = Date.now();
   const stopping = new AbortController();
   // The labels go with all that the turn sets off, so that a budget can tell whose spending it is.
   const ctx = call.issue(
@@ -85,21 +77,9 @@ async function* takeTurn(call: Context<State>, given: TurnRequest): AsyncGenerat
       agent,
       transcript.notes,
     );
-    call.state.limits.set(`turn:${turn}`, toolbox.limits);
-    const content = [{ type: "text" as const, text: prompt }, ...(request.images ?? [])];
-    await transcript.add(
-      results?.map((result) => ({
-        ...result,
-        labels: [...new Set([...(result.labels ?? []), ...labels])],
-      })) ?? [{ role: "user", content, turn, ...(labels.length > 0 && { labels }) }],
-    );
-    if (earlier) {
-      for (const call of earlier.unknown.filter(
-        ({ name }) => !toolbox.isReadOnly({ id: "", name, arguments: "" }),
-      ))
-        toolbox.limits.neverAgain(call);
-      if (earlier.isCut) await transcript.add([BEGIN_AGAIN]);
-    }
+    call.state.running.set(`session:${id}`, { turn, limits: toolbox.limits });
+    await transcript.add(openingOf({ ...request, prompt, results }, turn, labels));
+    if (earlier) await takeOver(earlier, toolbox, transcript);
     if (aside) transcript.aside(aside);
     await ctx.hooks.fire("turn.started", { session, turn, prompt: request.prompt });
     yield { type: "started", session };
@@ -122,7 +102,7 @@ async function* takeTurn(call: Context<State>, given: TurnRequest): AsyncGenerat
     throw cause;
   } finally {
     steering.end();
-    call.state.limits.delete(`turn:${turn}`);
+    call.state.running.delete(`session:${id}`);
     await lasting.service("sessions").unlock(lock);
     await lasting.hooks.fire("turn.ended", outcome ? { session, turn, outcome } : { session, turn, error });
     await report({
@@ -135,37 +115,23 @@ async function* takeTurn(call: Context<State>, given: TurnRequest): AsyncGenerat
   return outcome;
 }
 
-function assertValid(request: TurnRequest | undefined): void {
-  const { prompt, signal, images = [], tools = [], agent = "", channel = "" } = request ?? {};
-  const { results, callerTools = [], instructions = "" } = request ?? {};
-  if (!results) checkedPrompt(prompt);
-  else if (!Array.isArray(results) || results.length === 0 || results.some((each) => each?.role !== "tool"))
-    throw new KernelError("INVALID_INPUT", "A turn's results are a list of messages with the role tool");
-  if (
-    typeof instructions !== "string" ||
-    !Array.isArray(callerTools) ||
-    !callerTools.every((tool) => tool?.name)
-  )
-    throw new KernelError(
-      "INVALID_INPUT",
-      "A turn's instructions are text, and each of its callerTools has a name",
-    );
-  if (!Array.isArray(tools) || ![agent, channel, ...tools].every((each) => typeof each === "string"))
-    throw new KernelError(
-      "INVALID_INPUT",
-      "A turn's agent and channel are names, and its tools a list of names",
-    );
-  if (request?.id !== undefined && !/^.{1,100}$/.test(typeof request.id === "string" ? request.id : ""))
-    throw new KernelError("INVALID_INPUT", "A turn's id is text of up to 100 characters");
-  if (signal !== undefined && !(signal instanceof AbortSignal))
-    throw new KernelError("INVALID_INPUT", "A turn's signal must be an AbortSignal");
-  if (
-    !Array.isArray(images) ||
-    images.length > MAX_IMAGES ||
-    !images.every((image) => image?.type === "image")
-  ) {
-    throw new KernelError("INVALID_INPUT", `A turn takes a list of up to ${MAX_IMAGES} images`, {
-      hint: 'Each is { type: "image", mimeType, data }, with the data in base64.',
-    });
-  }
+/** What a turn adds to its session before the first step: the results that it goes on with, or else its prompt. */
+function openingOf({ prompt, images = [], results }: TurnRequest, turn: string, labels: string[]): Message[] {
+  if (results)
+    return results.map((result) => ({
+      ...result,
+      labels: [...new Set([...(result.labels ?? []), ...labels])],
+    }));
+  const content = [{ type: "text" as const, text: prompt }, ...images];
+  return [{ role: "user", content, turn, ...(labels.length > 0 && { labels }) }];
+}
+
+async function takeOver(
+  { unknown, isCut }: Unfinished,
+  toolbox: Toolbox,
+  transcript: Transcript,
+): Promise<void> {
+  for (const call of unknown)
+    if (!toolbox.isReadOnly({ id: "", name: call.name, arguments: "" })) toolbox.limits.neverAgain(call);
+  if (isCut) await transcript.add([BEGIN_AGAIN]);
 }

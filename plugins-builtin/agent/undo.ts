@@ -4,6 +4,7 @@ import {
   defineCommand,
   existingSession,
   KernelError,
+  oneLine,
   type TurnChange,
   type TurnEvent,
   type TurnOutcome,
@@ -82,6 +83,5 @@ export async function* undoAsTurn(
 }
 
 function summaryOf({ prompt, notices }: TurnChange): string {
-  const start = prompt.trim().slice(0, 80).toWellFormed().replace(/\s+/g, " ");
-  return [`✓ Took back "${start}${prompt.trim().length > 80 ? "…" : ""}"`, ...notices].join("\n");
+  return [`✓ Took back "${oneLine(prompt, 80)}"`, ...notices].join("\n");
 }
