@@ -3,6 +3,7 @@ import path from "node:path";
 /** In one plugin, one package, or the home. */
 export const MAX_SKILLS = 1000;
 export const MAX_NAMED_FILES = 100;
+/** Only in the search for skills, where a link may lead anywhere. A skill's own files are all copied and scanned. */
 const MAX_FOLDERS = 5000;
 const CLUTTER = /^(\.git|\.DS_Store|__MACOSX|node_modules)$/;
 
@@ -31,7 +32,7 @@ export function folderOf(file: string): string {
 /** The `SKILL.md` of each folder at most `depth` below `top`. What is inside a skill is only its files. */
 export async function skillFilesUnder(tree: Tree, top: string, depth: number): Promise<string[]> {
   const found: string[] = [];
-  await walk(tree, top, depth, (folder, names) => {
+  await walk(tree, top, { depth, folders: MAX_FOLDERS }, (folder, names) => {
     const name = names.find(isSkillFile);
     if (name) found.push(path.posix.join(folder, name));
     return name === undefined || folder === top;
@@ -42,7 +43,7 @@ export async function skillFilesUnder(tree: Tree, top: string, depth: number): P
 /** Up to `limit` files under a folder, the shallowest first. */
 export async function filesUnder(tree: Tree, top: string, limit: number): Promise<string[]> {
   const found: string[] = [];
-  await walk(tree, top, Infinity, (folder, names) => {
+  await walk(tree, top, { depth: Infinity, folders: Infinity }, (folder, names) => {
     for (const name of names.slice(0, limit - found.length)) found.push(path.posix.join(folder, name));
     return found.length < limit;
   });
@@ -60,7 +61,7 @@ export function filesToName(skillFile: string, files: readonly string[]): string
 async function walk(
   tree: Tree,
   top: string,
-  depth: number,
+  most: { depth: number; folders: number },
   visit: (folder: string, files: string[]) => boolean,
 ): Promise<void> {
   const seen = new Set<string>();
@@ -71,9 +72,9 @@ async function walk(
     seen.add(real);
     const entries = (await tree.list(folder)).filter(({ name }) => !isClutter(name));
     const files = entries.flatMap(({ name, isDirectory }) => (isDirectory ? [] : [name]));
-    if (!visit(folder, files) || level >= depth) continue;
+    if (!visit(folder, files) || level >= most.depth) continue;
     for (const { name, isDirectory } of entries) {
-      if (isDirectory && queue.length < MAX_FOLDERS)
+      if (isDirectory && queue.length < most.folders)
         queue.push({ folder: path.posix.join(folder, name), level: level + 1 });
     }
   }
