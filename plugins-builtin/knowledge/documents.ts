@@ -36,6 +36,12 @@ export function isUnder(root: string, source: string): boolean {
   );
 }
 
+/** Every root that a source is under: itself, and each folder above it. */
+export function rootsOver(source: string): string[] {
+  const folder = path.dirname(source);
+  return isUrl(source) || folder === source ? [source] : [source, ...rootsOver(folder)];
+}
+
 /** Of a folder, the kinds of document that it knows, less what git ignores and the policy keeps back. */
 export async function documentsOf(call: Context, root: string): Promise<Document[]> {
   if (isUrl(root)) return [{ source: root, read: () => download(call, root) }];
@@ -71,7 +77,7 @@ async function documentsIn(resources: Context["resources"], folder: string): Pro
   const names = (await resources.search(folder, options)).matches.map(({ filePath }) => filePath);
   const documents = names.filter((name) => KINDS.test(name) && !/(^|\/)\./.test(name));
   if (documents.length > MAX_DOCUMENTS || names.length === MAX_FILES)
-    throw new KernelError("LIMIT_EXCEEDED", `${folder} has over 20,000 documents or 100,000 files`, {
+    throw new KernelError("LIMIT_EXCEEDED", `${folder} has over 20,000 documents, or 100,000 files or more`, {
       hint: "Add folders in it, one by one.",
     });
   return documents.map((name) => path.join(folder, name));

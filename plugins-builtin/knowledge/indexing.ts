@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { type Context, formatError, KernelError } from "agent-kernel/sdk";
-import { type Document, documentsOf, isUnder, isUrl, rootOf } from "./documents.ts";
+import { type Document, documentsOf, isUnder, isUrl, rootOf, rootsOver } from "./documents.ts";
 import { piecesOf } from "./passages.ts";
 import { connect, holderOf } from "./tables.ts";
 
@@ -33,10 +33,9 @@ export async function* add(ctx: Context, given?: string[]): AsyncIterable<Progre
 
 export async function list(ctx: Context): Promise<{ source: string; documents: number }[]> {
   const sources = Object.keys(await ctx.service("search").versions(holderOf(ctx)));
-  return (await roots(ctx)).map((root) => ({
-    source: root,
-    documents: sources.filter((each) => isUnder(root, each)).length,
-  }));
+  const counts = new Map<string, number>();
+  for (const root of sources.flatMap(rootsOver)) counts.set(root, (counts.get(root) ?? 0) + 1);
+  return (await roots(ctx)).map((root) => ({ source: root, documents: counts.get(root) ?? 0 }));
 }
 
 /** Gives how many documents have gone. */
@@ -86,9 +85,10 @@ async function* indexRoot(
   } catch (thrown) {
     return yield { type: "document", source: root, done: 0, total: 0, ...failure(thrown) };
   }
-  const known = new Map(
-    Object.entries(await search.versions(space)).filter(([source]) => isUnder(root, source)),
-  );
+  // Thousands of files may be named one by one, and each must not read the versions of all the others.
+  const isSingle = documents[0]?.source === root;
+  const versions = await search.versions(space, isSingle ? root : undefined);
+  const known = new Map(Object.entries(versions).filter(([source]) => isUnder(root, source)));
   const total = documents.length;
   let isRecorded = false;
   for (const [i, document] of documents.entries()) {
@@ -104,8 +104,9 @@ async function* indexRoot(
     yield { type: "document", source: document.source, done: i + 1, total, ...result };
   }
   if (total === 0) await record(ctx, root);
-  const byItself = await roots(ctx);
-  for (const source of [...known.keys()].filter((each) => !byItself.includes(each))) {
+  if (known.size === 0) return;
+  const byItself = new Set(await roots(ctx));
+  for (const source of [...known.keys()].filter((each) => !byItself.has(each))) {
     await search.remove({ space, source });
     yield { type: "document", source, outcome: "removed", done: total, total };
   }
