@@ -6,6 +6,8 @@ import { said, wordsOf } from "./view.ts";
 const UNKNOWN_WINDOW = 32_000;
 const MAX_REPLY_TOKENS = 8000;
 const MAX_PIECES = 32;
+/** Of each piece: it ends before a whole character, and together they hold the marker of what is left out. */
+const SPARE_BYTES = 8;
 const MAX_HALVINGS = 4;
 const MIN_PIECE_BYTES = 1000;
 /** How much of a call's arguments or result is read. Within this range, they share one piece. */
@@ -71,7 +73,7 @@ async function summariseWith(ctx: Context, model: string, job: Job): Promise<Wri
 
   const notices = new Set<string>();
   const whole = transcriptOf(job.messages, pieceBytes);
-  const readable = clipped(whole, pieceBytes * MAX_PIECES);
+  const readable = clipped(whole, (pieceBytes - SPARE_BYTES) * MAX_PIECES);
   if (readable !== whole)
     notices.add(`The summary leaves out the middle of a history too long for ${model}.`);
   let rest = Buffer.from(readable);
