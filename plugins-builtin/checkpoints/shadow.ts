@@ -144,7 +144,6 @@ export class Shadow {
       env,
       cwd: this.#folder,
       signal: this.#ctx.signal,
-      timeout: SECONDS * 1000,
       maxBuffer: 64 * MB,
       encoding: "buffer" as const,
     };
@@ -154,14 +153,16 @@ export class Shadow {
       ...args,
     ];
     return new Promise((resolve, reject) => {
-      const { stdin } = execFile("git", line, options, (error, output, complaint) => {
+      const stopTimer = this.#ctx.setTimeout(() => void child.kill(), SECONDS * 1000);
+      const child = execFile("git", line, options, (error, output, complaint) => {
+        stopTimer();
         if (!error) return resolve(output);
         const why =
           error.code === "ENOENT" ? "git is not installed, or the store is gone" : String(complaint).trim();
-        const message = why.slice(0, 500) || `git ${args[0]} took over ${SECONDS} s or 64 MB`;
-        reject(new KernelError("IO_FAILED", message));
+        const message = child.killed ? `git ${args[0]} took over ${SECONDS} s or 64 MB` : why.slice(0, 500);
+        reject(new KernelError("IO_FAILED", message || `git ${args[0]} failed`));
       });
-      stdin?.on("error", () => {}).end(input.map((item) => `${item}\0`).join(""));
+      child.stdin?.on("error", () => {}).end(input.map((item) => `${item}\0`).join(""));
     });
   }
 }
