@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { modelServer, runKernel, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
+import { modelServer, testKernel, writeFiles } from "../../tests/support.ts";
 import { calling, jsonFrom, ownerOf, resultsSeen, saying } from "../../tests/working.ts";
 
 const promptOf = ({ messages }) => messages[0].content[0].text;
@@ -147,17 +147,26 @@ test("B8: of sub-agents that each set off five more, only so many start, and sto
 
 /** A home with the agents ann and bob, and a model that answers as `reply` says for an agent and all that it is sent. */
 async function homeWith(teams, reply) {
-  const home = tempFolder();
   const { url } = await modelServer((messages) => ({
     content: reply(/name is (\w+)/.exec(messages[0].content)[1], JSON.stringify(messages)),
   }));
-  writeFiles(home, {
+  const kernel = await testKernel({
+    config: { teams, agent: { model: "p/m" }, models: { providers: { p: { baseUrl: url } } } },
+  });
+  writeFiles(kernel.home, {
     "agents/ann/.keep": "",
     "agents/bob/.keep": "",
     "agents/ann/memory/facts.md": "- door code 4711",
-    "config.yaml": { teams, agent: { model: "p/m" }, models: { providers: { p: { baseUrl: url } } } },
   });
-  return (...args) => runKernel(args, { home });
+  const commands = await kernel.service("commands");
+  return async (...words) => {
+    const shown = { stdout: "", stderr: "" };
+    for await (const { out = "", err = "" } of await commands.stream(words)) {
+      shown.stdout += out;
+      shown.stderr += err;
+    }
+    return shown;
+  };
 }
 
 test("a team in the background runs a stage a job, and leaves its result in a session", async () => {
@@ -166,9 +175,7 @@ test("a team in the background runs a stage a job, and leaves its result in a se
     (name, sent) => `${name}${sent.includes("ann:") ? " after ann" : ""}`,
   );
   expect((await cli("team", "run", "relay", "Write")).stdout).toBe("bob after ann\n");
-  const { session } = JSON.parse(
-    (await cli("team", "run", "relay", "Write", "--background", "--json")).stdout,
-  );
+  const [session] = /relay-\w+/.exec((await cli("team", "run", "relay", "Write", "--background")).stdout);
   expect((await cli("queue", "work")).stdout).toBe("✓ 2 done\n");
   expect((await cli("session", "show", session)).stdout).toMatch(/Write.*bob after ann/s);
 });

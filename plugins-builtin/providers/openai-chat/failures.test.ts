@@ -2,6 +2,7 @@ import type { ServerResponse } from "node:http";
 import { definePlugin } from "agent-kernel/sdk";
 import { expect, test } from "vitest";
 import { KEY, replyTo, setUp } from "../../../tests/asking.ts";
+import { watchDeadlines } from "../../../tests/deadlines.ts";
 import { delta, events, OK, sse, user } from "../../../tests/model-server.ts";
 
 const status =
@@ -54,12 +55,16 @@ test("an unknown provider, a bare model name and an unknown api each name the fi
 });
 
 test("P20: silence in mid-reply hits the idle timeout, and silence before it only the whole one", async () => {
-  const settings = { timeoutSeconds: 3, idleTimeoutSeconds: 0.1 };
-  const { ask } = await setUp([(response) => response.write(events(delta({ content: "a" }))), () => {}], {
-    settings,
-  });
+  const settings = { timeoutSeconds: 70, idleTimeoutSeconds: 0.1 };
+  const stalling = (response) => response.write(events(delta({ content: "a" })));
+  const { ask, requests } = await setUp([() => {}, stalling], { settings });
+  const deadlines = watchDeadlines();
+  const silent = ask().catch((error) => error);
+  await expect.poll(() => requests).toHaveLength(1);
+  // This takes as long as the idle timeout, which must leave the first alone.
   await expect(ask()).rejects.toThrow("fell silent");
-  await expect(ask()).rejects.toThrow("within 3 s");
+  await deadlines.pass(70_000);
+  expect((await silent).message).toContain("within 70 s");
 });
 
 test("leaving a reply early closes its connection, and what it used is still reported", async () => {
