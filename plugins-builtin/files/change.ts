@@ -4,14 +4,14 @@ import { refOf } from "./paths.ts";
 
 /** As many edits of one file as may run at once, each of which can make the others start again. */
 const MAX_TRIES = 10;
-const MASK = /\[redacted( [a-z ]+)?\]/;
+const MASKS = /\[redacted( [a-z ]+)?\]/g;
 
 export async function write(
   { path, content }: { path: string; content: string },
   { resources }: Context,
 ): Promise<string> {
   const ref = refOf(path);
-  if (MASK.test(content) && (await resources.stat(ref)).exists)
+  if (masksIn(content).length > 0 && (await resources.stat(ref)).exists)
     assertNoNewMask(content, (await resources.read(ref)).content, path);
   await resources.write(ref, content);
   return `Wrote ${Buffer.byteLength(content)} bytes to ${path}`;
@@ -50,13 +50,14 @@ async function apply(
 
 /** The model saw a mask where the file has a secret, and writing that back would lose the secret. */
 function assertNoNewMask(text: string, before: Buffer, name: string): void {
-  const [mask] = MASK.exec(text) ?? [];
-  if (!mask || before.includes(mask)) return;
-  throw new KernelError(
-    "INVALID_INPUT",
-    `${mask} stands for something that you were not shown; ${name} is unchanged`,
-    {
-      hint: "Use edit with oldText, and leave that part as it is.",
-    },
-  );
+  const mask = masksIn(text).find((each) => !before.includes(each));
+  if (!mask) return;
+  const message = `${mask} stands for something that you were not shown; ${name} is unchanged`;
+  throw new KernelError("INVALID_INPUT", message, {
+    hint: "Use edit with oldText, and leave that part as it is.",
+  });
+}
+
+function masksIn(text: string): string[] {
+  return [...new Set(text.match(MASKS))];
 }

@@ -147,6 +147,11 @@ test("a mask that the model was shown is not written over what it hides", async 
   const content = (await kernel.text("read", { path: "f" })).replace(/^.*\|/, "");
   await expect(kernel.text("write", { path: "f", content })).rejects.toThrow("[redacted] stands for");
   expect(contentOf(kernel, "f")).toBe("key = hunter2hunter2\n");
+
+  await kernel.text("write", { path: "g", content: "[redacted token] = hunter2hunter2" });
+  await expect(kernel.text("write", { path: "g", content: "[redacted token] = [redacted]" })).rejects.toThrow(
+    "[redacted] stands for",
+  );
 });
 
 describe("an edit by anchors", () => {

@@ -5,7 +5,7 @@ import { refOf, shownName, within } from "./paths.ts";
 const MAX_CHARACTERS = 60_000;
 const LISTED = 1000;
 const WIDTH = 500;
-const PASSED_OVER = "What git ignores, node_modules and credential files were passed over";
+const UNLISTED = "What git ignores, node_modules and credential files";
 
 interface Grep {
   pattern: string;
@@ -33,7 +33,11 @@ export async function grep(input: Grep, ctx: Context): Promise<string> {
   });
   const kept = new Set(matches.filter(({ isContext }) => !isContext).slice(0, limit));
   const files = new Map<string, SearchMatch[]>();
-  for (const match of matches) files.get(match.filePath)?.push(match) ?? files.set(match.filePath, [match]);
+  for (const match of matches) {
+    const lines = files.get(match.filePath) ?? [];
+    lines.push(match);
+    files.set(match.filePath, lines);
+  }
 
   const shown: string[] = [];
   for (const [filePath, lines] of files) {
@@ -42,7 +46,10 @@ export async function grep(input: Grep, ctx: Context): Promise<string> {
     // A rule can allow searching where it does not allow reading.
     if (excerpt.length > 0 && (await mayRead(ctx, name))) shown.push(shownName(name), ...excerpt);
   }
-  if (shown.length === 0) return input.ignored ? "[No matches]" : `[No matches. ${PASSED_OVER}]`;
+  if (shown.length === 0)
+    return input.ignored
+      ? "[No matches]"
+      : `[No matches. ${UNLISTED} were passed over, and any file over 100 MB]`;
   const hasMore = matches.some((match) => !match.isContext && !kept.has(match));
   return fitted(shown, hasMore, "Narrow the pattern, path or glob, or raise limit");
 }
@@ -83,7 +90,7 @@ export async function glob(
     throw new KernelError("INVALID_INPUT", `${path} is a file, and path must be a folder`);
   const options = { query: "", namesOnly: true, glob: pattern, skipsIgnored: true, limit: limit + 1 };
   const { matches } = await resources.search(refOf(path), options);
-  if (matches.length === 0) return `[No files match. ${PASSED_OVER}]`;
+  if (matches.length === 0) return `[No files match. ${UNLISTED} were passed over]`;
   const names = matches.slice(0, limit).map(({ filePath }) => shownName(within(path, filePath)));
   return fitted(names, matches.length > limit, "Narrow the pattern or path, or raise limit");
 }

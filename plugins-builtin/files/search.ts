@@ -15,15 +15,16 @@ const MAX_KEPT_CHARACTERS = 16 * 1024 * 1024;
 const ALWAYS = ["--no-config", "--no-messages", "--no-ignore-messages", "--hidden", "--sort=path", "--null"];
 /** Each line is the path, a NUL, the line's number and offset, and its start. A colon marks a match. */
 const AS_LINES = [
-  ...[
-    "--with-filename",
-    "--no-heading",
-    "--line-number",
-    "--byte-offset",
-    "--no-context-separator",
-    "--crlf",
-  ],
-  ...[`--max-columns=${LINE_CHARACTERS}`, "--max-columns-preview"],
+  "--with-filename",
+  "--no-heading",
+  "--line-number",
+  "--byte-offset",
+  "--no-context-separator",
+  "--crlf",
+  `--max-columns=${LINE_CHARACTERS}`,
+  "--max-columns-preview",
+  // Only here: with --files it would hide their names too.
+  "--max-filesize=100M",
 ];
 const PLACE = /^(\d+)([:-])(\d+)[:-]/;
 const BYTE_ORDER_MARK_BYTES = 3;
@@ -52,35 +53,29 @@ export async function search(job: SearchJob, ctx: Context): Promise<SearchMatch[
   });
 }
 
-function argumentsOf({
-  query,
-  isRegex,
-  ignoresCase,
-  glob,
-  context,
-  skipsIgnored,
-  namesOnly,
-}: SearchJob): string[] {
-  if (`${query}${glob}`.includes("\0") || `${query}${glob}`.length > 20_000)
+function argumentsOf(job: SearchJob): string[] {
+  const words = `${job.query}${job.glob ?? ""}`;
+  if (words.includes("\0") || words.length > 20_000)
     throw new KernelError("INVALID_INPUT", "A search may have 20,000 characters, and no NUL");
-  const around = Math.min(Math.max(Math.trunc(Number(context)) || 0, 0), MAX_CONTEXT);
+  return [...ALWAYS, ...whichFiles(job), ...(job.namesOnly ? ["--files"] : whichLines(job))];
+}
+
+function whichFiles({ glob, skipsIgnored }: SearchJob): string[] {
   const wanted = String(glob ?? "").replace(/^\.\//, "");
+  // A glob brings back even what is ignored, so one that matches all is left out.
+  const globs = /^(\*?|\/?\*\*(\/\*+)?)$/.test(wanted) ? [] : spellingsOf(wanted, true);
   return [
-    ...ALWAYS,
-    "--max-filesize=100M",
     skipsIgnored ? "--no-ignore-global" : "--no-ignore",
-    // A glob brings back even what is ignored, so one that matches all is left out.
-    ...(/^(\*?|\/?\*\*(\/\*+)?)$/.test(wanted)
-      ? []
-      : spellingsOf(wanted, true).map((each) => `--glob=${each}`)),
-    ...["--glob=!.git", "--glob=!node_modules"],
-    ...(namesOnly
-      ? ["--files"]
-      : [
-          ...AS_LINES,
-          `--context=${around}`,
-          ...spellingsOf(query, !!isRegex).map((each) => `--regexp=${each}`),
-        ]),
+    ...[...globs, "!.git", "!node_modules"].map((each) => `--glob=${each}`),
+  ];
+}
+
+function whichLines({ query, isRegex, ignoresCase, context }: SearchJob): string[] {
+  const around = Math.min(Math.max(Math.trunc(Number(context)) || 0, 0), MAX_CONTEXT);
+  return [
+    ...AS_LINES,
+    `--context=${around}`,
+    ...spellingsOf(query, !!isRegex).map((each) => `--regexp=${each}`),
     ...(isRegex ? [] : ["--fixed-strings"]),
     ...(ignoresCase ? ["--ignore-case"] : []),
   ];
