@@ -18,7 +18,7 @@ export async function answer(ctx: Call, input: Partial<Search> & { around?: numb
     ]);
   }
   if (!session) return result(sessionsText(await recent(ctx, { limit })), []);
-  const part = await excerpt(ctx, session, { around, limit });
+  const part = await excerpt(ctx, await lookUp(ctx, session), { around, limit });
   return result(excerptText(part, MESSAGE_CHARACTERS), part.labels);
 }
 

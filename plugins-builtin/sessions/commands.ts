@@ -1,4 +1,5 @@
 import { defineCommand } from "agent-kernel/sdk";
+import type { Branch } from "./lineage.ts";
 import { type Call, lookUp, shortName } from "./rows.ts";
 import { FILTERS } from "./tool.ts";
 
@@ -54,7 +55,7 @@ export const commands = [
     },
     positionals: ["name"],
     run: async ({ name, around, limit = 20 }, ctx: Call) =>
-      (await viewing()).excerpt(ctx, name, { around, limit }),
+      (await viewing()).excerpt(ctx, await lookUp(ctx, name), { around, limit }),
     render: async (part) => (await viewing()).excerptText(part, 4000),
   }),
   defineCommand({
@@ -129,13 +130,7 @@ export const commands = [
     input: { type: "object", properties: { name } },
     positionals: ["name"],
     run: async ({ name }, ctx: Call) => (await lineage()).tree(ctx, name),
-    render: (branches) =>
-      branches
-        .map(
-          (each) =>
-            `${each.depth > 0 ? `${"  ".repeat(each.depth - 1)}└ ` : ""}${shortName(each)}${each.isDelegated ? ` (sub-agent ${each.agent})` : ""}: ${each.title}`,
-        )
-        .join("\n"),
+    render: (branches) => branches.map(branchText).join("\n"),
   }),
   defineCommand({
     path: ["session", "export"],
@@ -170,3 +165,9 @@ export const commands = [
     render: (session) => `✓ Deleted ${shortName(session)}`,
   }),
 ];
+
+function branchText(branch: Branch): string {
+  const { depth, isDelegated, agent, title } = branch;
+  const indent = depth > 0 ? `${"  ".repeat(depth - 1)}└ ` : "";
+  return `${indent}${shortName(branch)}${isDelegated ? ` (sub-agent ${agent})` : ""}: ${title}`;
+}

@@ -1,16 +1,21 @@
 import { type Json, type Message, oneLine, textOf, withoutSecrets } from "agent-kernel/sdk";
-import type { Call } from "./rows.ts";
+import { type Call, lookUp } from "./rows.ts";
+import { lineOf } from "./titles.ts";
 import { type Excerpt, excerpt } from "./viewing.ts";
 
-export const FORMATS = { markdown, json, sharegpt };
+const FORMATS = { markdown, json, sharegpt };
 
 export async function exportSession(
   ctx: Call,
   name: string | undefined,
   format: keyof typeof FORMATS,
 ): Promise<Json> {
-  const whole = await excerpt(ctx, name, { limit: Infinity });
-  return FORMATS[format]((await masked(ctx, whole as unknown as Json)) as unknown as Excerpt);
+  const row = await lookUp(ctx, name);
+  const unmasked = await excerpt(ctx, row, { limit: Infinity });
+  const whole = (await masked(ctx, unmasked as unknown as Json)) as unknown as Excerpt;
+  // Such a title is cut from the first message, and half a secret would not be known for one.
+  if (!row.title) whole.session.title = lineOf(whole.messages.map(textOf).find(Boolean) ?? "");
+  return FORMATS[format](whole);
 }
 
 /** Each text by itself, so that a mask cannot break the JSON around it. What a provider signed is of no use to others. */
@@ -30,7 +35,6 @@ function json({ session, messages }: Excerpt): Json {
 
 /** What was said is quoted and what tools gave is fenced, so that neither passes for a heading, and HTML stays text. */
 function markdown({ session, messages }: Excerpt): string {
-  const inert = (text: string): string => text.replace(/<(?=[a-z/!?])|!(?=\[)/gi, "\\$&");
   const parts = messages.map((message) => {
     if (message.role === "tool")
       return `Result of ${inert(oneLine(message.name))}:\n\n${fenced(wordsOf(message))}`;
@@ -72,6 +76,11 @@ function wordsOf(message: Message): string {
   return [textOf(message), ...message.content.flatMap(({ type }) => (type === "image" ? ["[An image]"] : []))]
     .filter(Boolean)
     .join("\n");
+}
+
+/** With no HTML and no image. An escape that is there stays, as a second backslash would undo it. */
+function inert(text: string): string {
+  return text.replace(/\\.|<(?=[a-z/!?])|!(?=\[)/gi, (found) => (found.length > 1 ? found : `\\${found}`));
 }
 
 function fenced(text: string): string {

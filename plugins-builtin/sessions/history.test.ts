@@ -129,12 +129,39 @@ test("an export has the whole session with no secret, and no text passes for str
   ]);
 });
 
-test("while the kernel serves, the light model writes a title", async () => {
-  const config = { models: { roles: { light: "test/small" } }, http: { port: 0 } };
-  const { kernel, say } = await start({ config, model: [echo, { text: '"Planning Lisbon."\n' }] });
-  await (await kernel.service("plugins")).serve();
-  await say("s", "Where should I stay?");
-  await expect
-    .poll(async () => (await (await kernel.service("sessions")).find("s")).title)
-    .toBe("Planning Lisbon");
+test("an export has no part of a secret in its title, and no HTML behind a backslash", async () => {
+  const secret = "hunter2-".repeat(10);
+  const { kernel, say } = await start({ model: [{ text: String.raw`\<b> \\<i> \\![a](b)` }] });
+  await say("s", `Use ${secret}`);
+  await (await kernel.service("secrets")).set("key", secret);
+  const markdown = await jsonFrom(kernel, "session", "export", "s");
+  expect(markdown).toMatch(/^# Use \[redacted\]\n/);
+  expect(markdown).toContain(String.raw`> \<b> \\\<i> \\\![a](b)`);
 });
+
+test("what the current session says of a word does not hide the others that have it", async () => {
+  const search = calling("session_search", { query: "heron", limit: 1 });
+  const { kernel, say } = await start({ model: [...Array(4).fill({ text: "Yes" }), search, echo] });
+  await say("old", "By the lake we saw a heron, and then we all went home for tea");
+  for (let i = 0; i < 4; i++) await say("new", "heron");
+  expect(JSON.stringify(resultsSeen(kernel))).toContain("old #0");
+});
+
+test.each(["on", "off"])(
+  "while the kernel serves, the light model writes a title, with search %s",
+  async (mode) => {
+    const config = { models: { roles: { light: "test/small" } }, http: { port: 0 } };
+    const { kernel, say } = await start({ config, model: [echo, { text: '"Planning Lisbon."\n' }] });
+    const [plugins, queue, sessions] = await Promise.all(
+      ["plugins", "queue", "sessions"].map((name) => kernel.service(name)),
+    );
+    if (mode === "off") await plugins.disable("search");
+    await plugins.serve();
+    await say("s", "Where should I stay?");
+    const filing = async () => (await queue.list()).filter(({ handler }) => handler === "file");
+    await expect.poll(filing).toHaveLength(1);
+    // That spares the seconds for which it would wait.
+    await queue.retry((await filing())[0].id);
+    await expect.poll(async () => (await sessions.find("s")).title).toBe("Planning Lisbon");
+  },
+);

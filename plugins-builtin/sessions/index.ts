@@ -1,4 +1,4 @@
-import { type Context, definePlugin } from "agent-kernel/sdk";
+import { type Context, definePlugin, unlessAbsent } from "agent-kernel/sdk";
 import { commands } from "./commands.ts";
 import { holderOf, type State } from "./rows.ts";
 import { createSessions } from "./sessions.ts";
@@ -22,7 +22,10 @@ export default definePlugin({
       // One job serves all of a user's turns that end before it starts.
       const runAt = Date.now() + FILING_DELAY_MS;
       filings.set(unique, runAt);
-      await ctx.service("queue").add({ handler: "file", unique, runAt, maxAttempts: 2 });
+      await ctx
+        .service("queue")
+        .add({ handler: "file", unique, runAt, maxAttempts: 2 })
+        .catch(unlessAbsent());
     },
   },
   contributes: {
@@ -33,7 +36,8 @@ export default definePlugin({
         name: "file",
         async run(_, ctx: Context<State>) {
           await (await import("./lineage.ts")).removeOldBackground(ctx);
-          await (await import("./titles.ts")).file(ctx);
+          await (await import("./searching.ts")).catchUp(ctx).catch(unlessAbsent());
+          await (await import("./titles.ts")).giveTitles(ctx);
         },
       },
     ],

@@ -6,7 +6,7 @@ import {
   connect,
   find,
   holderOf,
-  leaseName,
+  leaseOf,
   logOf,
   lookUp,
   named,
@@ -19,7 +19,6 @@ import type { SessionRow } from "./tables.ts";
 import { lineOf, titled } from "./titles.ts";
 
 const BACKGROUND_MS = 30 * 86_400_000;
-
 const ROWS_A_STATEMENT = 500;
 
 export type Branch = Session & { depth: number };
@@ -123,7 +122,7 @@ export async function remove(ctx: Call, row: SessionRow): Promise<Session> {
     for (const child of children.filter(({ is_delegated }) => is_delegated)) await remove(ctx, child);
     await indexing(ctx, () => erase(ctx, row, children));
   } finally {
-    await ctx.state.db.release({ name: leaseName(row.id), token: held.token });
+    await ctx.state.db.release(leaseOf(held));
   }
   await ctx.state.db.erase();
   await ctx.hooks.fire("session.deleted", toSession(row));

@@ -4,8 +4,10 @@ import {
   didYouMean,
   isUsersAlone,
   KernelError,
+  type Lease,
   principalName,
   type Session,
+  type SessionLock,
   userOf,
 } from "agent-kernel/sdk";
 import type { Kysely, SelectQueryBuilder } from "kysely";
@@ -13,6 +15,7 @@ import { fromEntry, type Logged, rewound } from "./entries.ts";
 import { MIGRATIONS, type SessionRow, type Tables } from "./tables.ts";
 
 const MAX_NAME_LENGTH = 200;
+const START_OF_ID = /^[\da-f-]{4,}$/;
 
 export interface State {
   /** Reached through the `ctx` of `activate`, so that a cancelled call can still give its lease back. */
@@ -71,20 +74,15 @@ export async function lookUp(ctx: Call, given?: string): Promise<SessionRow> {
   if (exact) return exact;
   if (given === undefined) throw new KernelError("NOT_FOUND", "There is no session yet");
   const { query } = await own(ctx);
-  const [only, another] = await query
-    .where("id", ">=", given)
-    .where("id", "<", `${given}~`)
-    .limit(2)
-    .execute();
-  if (only && !another && given.length >= 4) return only;
-  const recent = await query.orderBy("active_at", "desc").limit(1000).execute();
-  const ended = recent.find(({ name }) => name === given);
+  // Not as a range: where a hyphen sorts depends on PostgreSQL's locale.
+  const starting = query.where("id", "like", `${given}%`).limit(2);
+  const [only, another] = START_OF_ID.test(given) ? await starting.execute() : [];
+  if (only && !another) return only;
+  const latest = query.orderBy("active_at", "desc");
+  const ended = await latest.where("name", "=", given).limit(1).executeTakeFirst();
   if (ended) return ended;
-  const hint =
-    didYouMean(
-      given,
-      recent.map(({ name }) => name),
-    ) ?? "To see them: kernel session list";
+  const names = (await latest.limit(1000).execute()).map(({ name }) => name);
+  const hint = didYouMean(given, names) ?? "To see them: kernel session list";
   throw new KernelError("NOT_FOUND", `There is no session ${given}`, { hint });
 }
 
@@ -115,31 +113,25 @@ export function leaseName(id: string): string {
   return `session/${id}`;
 }
 
+export function leaseOf({ session, token }: SessionLock): Lease {
+  return { name: leaseName(session), token };
+}
+
 /** Whether a turn, in any process, holds the session now. */
 export async function isLocked({ state: { db } }: Call, id: string): Promise<boolean> {
   return (await db.held(leaseName(id))).length > 0;
 }
 
 export function toSession(row: SessionRow): Session {
-  const {
-    id,
-    name,
-    user_id: user,
-    agent_id: agent,
-    created_at: createdAt,
-    active_at,
-    title,
-    parent_id: parent,
-  } = row;
   return {
-    id,
-    name,
-    user,
-    agent,
-    createdAt,
-    activeAt: active_at ?? createdAt,
-    ...(title && { title: JSON.parse(title) }),
-    ...(parent && { parent }),
+    id: row.id,
+    name: row.name,
+    user: row.user_id,
+    agent: row.agent_id,
+    createdAt: row.created_at,
+    activeAt: row.active_at ?? row.created_at,
+    ...(row.title && { title: JSON.parse(row.title) }),
+    ...(row.parent_id && { parent: row.parent_id }),
     ...(row.is_delegated > 0 && { isDelegated: true }),
   };
 }

@@ -1,4 +1,12 @@
-import { KernelError, type Passage, provenanceIn, sessionOf, textOf } from "agent-kernel/sdk";
+import {
+  type Hit,
+  KernelError,
+  type Passage,
+  provenanceIn,
+  type Query,
+  sessionOf,
+  textOf,
+} from "agent-kernel/sdk";
 import { isRewind, type Logged } from "./entries.ts";
 import { type Call, connect, find, holderOf, isLocked, logOf, own, shortName } from "./rows.ts";
 import type { SessionRow } from "./tables.ts";
@@ -6,7 +14,9 @@ import type { SessionRow } from "./tables.ts";
 const DAY_MS = 86_400_000;
 const PASSAGE_CHARACTERS = { tool: 8000, user: 100_000, assistant: 100_000 };
 const PASSAGES_A_WRITE = 5000;
-const LEASE_MS = 120_000;
+const LEASE_WAIT_MS = 120_000;
+/** As many as the service `search` gives. */
+const MAX_HITS = 200;
 /** They repeat what is kept elsewhere, and would keep it findable once it is forgotten there. */
 const ECHOES = ["session_search", "memory", "knowledge", "graph"];
 
@@ -37,13 +47,11 @@ export async function search(
   const times = { since: timeOf(since, "since"), until: timeOf(until, "until") };
   await catchUp(ctx);
   const wanted = { space: holderOf(ctx), text: query, kind: role, source: session, ...times };
-  const { hits } = await ctx.service("search").find({ ...wanted, among: "recent", limit: 2 * limit });
   // The question that led to a search is its best match, and no answer to it.
   const current = session ? undefined : sessionOf(ctx.origin);
+  const hits = await hitsOutside(ctx, current, wanted, limit);
   const found: Found[] = [];
-  for (const { source, kind = "", time, snippet, data } of hits
-    .filter((hit) => hit.source !== current)
-    .slice(0, limit)) {
+  for (const { source, kind = "", time, snippet, data } of hits) {
     const row = await find(ctx, source).catch(() => undefined);
     const { position, labels = [] } = data as Pick<Found, "position" | "labels">;
     if (row)
@@ -59,6 +67,21 @@ export async function search(
   return found;
 }
 
+/** It asks for all that there may be only if the hits in that session have crowded out the others. */
+async function hitsOutside(
+  ctx: Call,
+  session: string | undefined,
+  wanted: Query,
+  limit: number,
+): Promise<Hit[]> {
+  const best = async (count: number): Promise<Hit[]> =>
+    (await ctx.service("search").find({ ...wanted, among: "recent", limit: count })).hits;
+  const isOutside = ({ source }: Hit): boolean => source !== session;
+  const first = await best(2 * limit);
+  const isCrowded = first.length === 2 * limit && first.filter(isOutside).length < limit;
+  return (isCrowded ? await best(MAX_HITS) : first).filter(isOutside).slice(0, limit);
+}
+
 /** Indexes what has been said since the last time. Doing that at each step would slow every turn. */
 export async function catchUp(ctx: Call): Promise<void> {
   const stale = (await own(ctx)).query.where("is_stale", "=", 1).orderBy("active_at");
@@ -72,7 +95,7 @@ export async function catchUp(ctx: Call): Promise<void> {
 export async function indexing<T>(ctx: Call, work: () => Promise<T>): Promise<T> {
   const lease = await ctx
     .service("db")
-    .acquire(`sessions/index/${holderOf(ctx)}`.slice(0, 400).toWellFormed(), { waitMs: LEASE_MS });
+    .acquire(`sessions/index/${holderOf(ctx)}`.slice(0, 400).toWellFormed(), { waitMs: LEASE_WAIT_MS });
   if (!lease)
     throw new KernelError("CONFLICT", "Another process is still indexing the sessions", {
       hint: "Try again in a while.",

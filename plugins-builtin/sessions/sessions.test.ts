@@ -1,6 +1,7 @@
 import { createKernel } from "agent-kernel";
 import { definePlugin, textOf } from "agent-kernel/sdk";
 import { expect, onTestFinished, test } from "vitest";
+import { failureInFastTime } from "../../tests/clocks.ts";
 import { tempFolder, testKernel } from "../../tests/support.ts";
 
 const said = (text: string) => ({ role: "user", content: [{ type: "text", text }] });
@@ -106,4 +107,25 @@ test("bad names, locks and messages are refused, and nothing of them is stored",
   ];
   expect(await Promise.allSettled(tries)).toMatchObject(Array(6).fill({ reason: { code: "INVALID_INPUT" } }));
   expect(await sessions.read(id)).toEqual([]);
+});
+
+test("a turn waits a minute for a session that another holds", async () => {
+  const { sessions } = await start();
+  const { id } = await sessions.open({ name: "s" });
+  await sessions.lock(id);
+  const { message, seconds } = await failureInFastTime(2000, () => sessions.lock(id));
+  expect(message).toBe("Another turn has held the session s for a minute");
+  expect([seconds >= 60, seconds < 80]).toEqual([true, true]);
+});
+
+test("a session is known by the start of its id, and one that has ended by its name", async () => {
+  const kernel = await testKernel();
+  const sessions = await kernel.service("sessions");
+  const id = await say(sessions, "old", "Hello");
+  await sessions.end(id);
+  const show = (session) => kernel.text("session_search", { session });
+  for (const given of ["old", id.slice(0, 4), id.slice(0, 8), id])
+    expect(await show(given)).toMatch(/^old: Hello/);
+  for (const given of [id.slice(0, 3), "____"])
+    await expect(show(given)).rejects.toThrow("There is no session");
 });

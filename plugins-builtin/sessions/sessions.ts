@@ -3,6 +3,7 @@ import {
   type Entry,
   KernelError,
   type Lease,
+  type Mail,
   type Session,
   type SessionLock,
   type SessionsService,
@@ -18,6 +19,7 @@ import {
   holderOf,
   isLocked,
   leaseName,
+  leaseOf,
   logOf,
   named,
   own,
@@ -38,16 +40,8 @@ export function createSessions(ctx: Call): SessionsService {
     unlock: (held) => unlock(ctx, held),
     append: (held, messages, options) => append(ctx, held, messages, options?.durable === true),
     rewind: async (held, length, entries = []) => append(ctx, held, [rewinding(length), ...entries], true),
-    post: (name, mail) => post(ctx, name, mail?.text),
-    async mail(held) {
-      const { session, token } = checkedLock(held);
-      // A turn whose lease is lost must stop, as another may already have the session.
-      if ((await ctx.state.db.signalOf({ name: leaseName(session), token })).aborted) return [{ id: "lost" }];
-      const mail = await new Inbox(await connect(ctx)).waitingFor(checkedLock(held));
-      // Only now, as this runs at every step and there is rarely any.
-      if (mail.length > 0) await find(ctx, held.session);
-      return mail;
-    },
+    post: (name, sent) => post(ctx, name, sent?.text),
+    mail: (held) => mail(ctx, held),
     async settle(held, ids) {
       const { id } = await find(ctx, checkedLock(held).session);
       await new Inbox(await connect(ctx)).remove(id, [ids].flat().map(String));
@@ -121,9 +115,8 @@ async function raiseFence(db: Kysely<Tables>, id: string, { token }: Lease): Pro
 }
 
 async function unlock(ctx: Call, held: SessionLock): Promise<void> {
-  const { session, token } = checkedLock(held);
-  await find(ctx, session);
-  await ctx.state.db.release({ name: leaseName(session), token });
+  await find(ctx, checkedLock(held).session);
+  await ctx.state.db.release(leaseOf(held));
 }
 
 async function append(ctx: Call, held: SessionLock, messages: Entry[], isDurable: boolean): Promise<void> {
@@ -160,6 +153,15 @@ async function post(ctx: Call, name: string, text: unknown): Promise<boolean> {
     (await isLocked(ctx, id)) && (await session.executeTakeFirst())?.fence === fence;
   const words = text === undefined ? undefined : String(text);
   return new Inbox(db).post({ session: id, token: fence }, words, isRunning, ctx.signal);
+}
+
+async function mail(ctx: Call, held: SessionLock): Promise<Mail[]> {
+  // A turn whose lease is lost must stop, as another may already have the session.
+  if ((await ctx.state.db.signalOf(leaseOf(checkedLock(held)))).aborted) return [{ id: "lost" }];
+  const waiting = await new Inbox(await connect(ctx)).waitingFor(held);
+  // Whose session it is, is checked only now: this runs at every step, and there is rarely any.
+  if (waiting.length > 0) await find(ctx, held.session);
+  return waiting;
 }
 
 async function end(ctx: Call, id: string): Promise<void> {

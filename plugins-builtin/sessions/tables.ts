@@ -43,7 +43,6 @@ export const MIGRATIONS: Migration[] = [
       .addColumn("open_name", "text")
       .addColumn("created_at", "bigint", (column) => column.notNull())
       .addColumn("fence", "integer", (column) => column.notNull())
-
       .addUniqueConstraint("sessions_open_name", ["user_id", "open_name"])
       .execute();
     await schema

@@ -1,7 +1,6 @@
-import { type Session, textOf } from "agent-kernel/sdk";
+import { oneLine, type Session, textOf } from "agent-kernel/sdk";
 import { fromEntry } from "./entries.ts";
 import { type Call, connect, own, toSession } from "./rows.ts";
-import { catchUp } from "./searching.ts";
 import type { SessionRow } from "./tables.ts";
 
 const MAX_TITLE = 60;
@@ -16,9 +15,8 @@ export async function titled(ctx: Call, row: SessionRow): Promise<Session> {
   return { ...session, title: session.title ?? lineOf((await openingOf(ctx, row))[0] ?? "") };
 }
 
-/** After turns: indexes what is new, and has the light model, if there is one, write the latest titles. */
-export async function file(ctx: Call): Promise<void> {
-  await catchUp(ctx);
+/** Has the light model, if there is one, write the titles of the latest sessions. */
+export async function giveTitles(ctx: Call): Promise<void> {
   if (!(await ctx.service("models").roles()).light) return;
   const untitled = (await own(ctx)).query
     .where("title", "is", null)
@@ -48,12 +46,9 @@ async function giveTitle(ctx: Call, row: SessionRow): Promise<void> {
 }
 
 export function lineOf(text: string, length = MAX_TITLE): string {
-  const line = text
-    .trimStart()
-    .slice(0, 4 * length)
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .trim();
-  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
+  // The text may be megabytes long.
+  const start = text.trimStart().slice(0, 4 * length);
+  return oneLine(start.replace(/\p{Cc}/gu, " "), length);
 }
 
 async function openingOf(ctx: Call, { id }: SessionRow): Promise<string[]> {

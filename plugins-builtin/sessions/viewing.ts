@@ -1,5 +1,6 @@
 import { type Message, provenanceIn, type Session, textOf } from "agent-kernel/sdk";
-import { type Call, logOf, lookUp, own, shortName } from "./rows.ts";
+import { type Call, logOf, own, shortName } from "./rows.ts";
+import type { SessionRow } from "./tables.ts";
 import { lineOf, titled } from "./titles.ts";
 
 /** A part of a session. */
@@ -31,10 +32,9 @@ export async function recent(
 /** The messages around a position, or else the last ones. */
 export async function excerpt(
   ctx: Call,
-  name: string | undefined,
+  row: SessionRow,
   { around, limit }: { around?: number; limit: number },
 ): Promise<Excerpt> {
-  const row = await lookUp(ctx, name);
   const all = (await logOf(ctx, row)).flatMap(({ entry, position, time }) =>
     entry.role === "note" ? [] : [{ ...entry, position, time: new Date(time).toISOString() }],
   );
