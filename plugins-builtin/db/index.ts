@@ -4,8 +4,9 @@ import type { Engine } from "./engine.ts";
 import { Leases } from "./leases.ts";
 import { Migrator } from "./migrator.ts";
 import { sqliteEngine } from "./sqlite/engine.ts";
+import { checkedJson, checkedName } from "./storable.ts";
 import { createStore } from "./store.ts";
-import { checkedJson, checkedName, MIGRATIONS } from "./tables.ts";
+import { MIGRATIONS } from "./tables.ts";
 
 interface State {
   url?: string;

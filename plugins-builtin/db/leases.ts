@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { KernelError, type Lease } from "agent-kernel/sdk";
 import type { Claim, Engine } from "./engine.ts";
-import { checkedName } from "./tables.ts";
+import { checkedName } from "./storable.ts";
 
 const RETRY_MS = 25;
 

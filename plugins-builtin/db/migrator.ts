@@ -24,12 +24,8 @@ export class Migrator {
 
   /** Throws if a newer process has migrated since this one began. */
   async assertCurrent(): Promise<void> {
-    for (const { owner, applied } of await this.#engine
-      .handleFor("db")
-      .selectFrom("db_migrations")
-      .selectAll()
-      .execute())
-      assertKnown(owner, applied, this.#applied.get(owner) ?? applied);
+    const rows = await this.#engine.handleFor("db").selectFrom("db_migrations").selectAll().execute();
+    for (const { owner, applied } of rows) assertKnown(owner, applied, this.#applied.get(owner) ?? applied);
   }
 }
 

@@ -1,5 +1,6 @@
 import { type Caller, KernelError, type Services } from "agent-kernel/sdk";
-import { checkedJson, checkedName, type Database } from "./tables.ts";
+import { checkedJson, checkedName } from "./storable.ts";
+import type { Database } from "./tables.ts";
 
 const MAX_KEYS = 10_000;
 const MAX_MEGABYTES = 16;

@@ -54,7 +54,9 @@ class Connection implements DatabaseConnection {
   #transaction?: Borrowed;
 
   constructor(server: Server, owner: string, under?: Lease) {
-    [this.#server, this.#owner, this.#under] = [server, owner, under];
+    this.#server = server;
+    this.#owner = owner;
+    this.#under = under;
   }
 
   async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
@@ -91,7 +93,14 @@ class Connection implements DatabaseConnection {
     await ahead;
     try {
       const { link, client, giveBack } = await this.#borrow();
-      this.#transaction = { link, client, giveBack: () => [giveBack(), leave()] };
+      this.#transaction = {
+        link,
+        client,
+        giveBack() {
+          giveBack();
+          leave();
+        },
+      };
       await link.query(
         client,
         `begin; select pg_advisory_xact_lock(0, hashtext(${escapeLiteral(this.#owner)}))`,

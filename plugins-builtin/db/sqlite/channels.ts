@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Json } from "agent-kernel/sdk";
+import { type Json, KernelError } from "agent-kernel/sdk";
 import type { Database } from "../tables.ts";
 
 const POLL_MS = 50;
 const BATCH = 100;
-/** A subscriber that falls further behind than this misses messages. */
+/** A subscriber that falls further behind than this gets an error. */
 const RETENTION_MS = 10 * 60_000;
 
 /** Publish and subscribe through a table, since SQLite cannot notify another process. */
@@ -37,15 +37,19 @@ export class Channels {
     while (!signal.aborted) {
       const rows = await this.#db
         .selectFrom("db_messages")
-        .select(["id", "body"])
+        .selectAll()
         .where("id", ">", seen)
-        .where("channel", "=", channel)
         .orderBy("id")
         .limit(BATCH)
         .execute();
-      for (const { id, body } of rows) {
-        seen = id;
-        yield JSON.parse(body);
+      // Those of other channels too, since only a gap in all the ids shows that some are gone.
+      for (const row of rows) {
+        if (row.id !== ++seen)
+          throw new KernelError(
+            "CONFLICT",
+            `A subscriber to ${channel} fell behind, and may have missed messages`,
+          );
+        if (row.channel === channel) yield JSON.parse(row.body);
       }
       if (rows.length === 0) await sleep(POLL_MS, undefined, { signal });
     }
