@@ -1,4 +1,4 @@
-import { defineCommand, formatTable } from "agent-kernel/sdk";
+import { defineCommand, formatTable, oneLine } from "agent-kernel/sdk";
 
 const byId = {
   input: {
@@ -24,13 +24,12 @@ export const commands = [
     render(jobs) {
       if (jobs.length === 0) return { err: "There are no such jobs.\n" };
       const rows = jobs.map(({ id, state, handler, runAt, attempts, maxAttempts, error = "" }) => [
-        ...[
-          id,
-          state,
-          handler,
-          state === "running" ? "" : new Date(runAt).toISOString().replace(/\.\d+/, ""),
-        ],
-        ...[`${attempts}/${maxAttempts}`, error.replace(/\s+/g, " ").slice(0, 200)],
+        id,
+        state,
+        handler,
+        state === "running" ? "" : new Date(runAt).toISOString().replace(/\.\d+/, ""),
+        `${attempts}/${maxAttempts}`,
+        oneLine(error, 200),
       ]);
       return formatTable([["ID", "STATE", "HANDLER", "DUE", "TRIES", "LAST ERROR"], ...rows]);
     },
@@ -51,11 +50,10 @@ export const commands = [
     example: "kernel queue retry 7",
     faces: ["cli", "http"],
     ...byId,
-    run: ({ id }, ctx) =>
-      ctx
-        .service("queue")
-        .retry(id)
-        .then(() => `✓ Job ${id} is due`),
+    async run({ id }, ctx) {
+      await ctx.service("queue").retry(id);
+      return `✓ Job ${id} is due`;
+    },
   }),
   defineCommand({
     path: ["queue", "cancel"],
@@ -63,10 +61,9 @@ export const commands = [
     example: "kernel queue cancel 7",
     faces: ["cli", "http"],
     ...byId,
-    run: ({ id }, ctx) =>
-      ctx
-        .service("queue")
-        .cancel(id)
-        .then(() => `✓ Cancelled job ${id}`),
+    async run({ id }, ctx) {
+      await ctx.service("queue").cancel(id);
+      return `✓ Cancelled job ${id}`;
+    },
   }),
 ];

@@ -2,7 +2,9 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { createKernel } from "agent-kernel";
+import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { watchIntervals } from "../../tests/clocks.ts";
 import { databaseConfig } from "../../tests/postgres.ts";
 import { newHome, startServe } from "../../tests/serving.ts";
 import { testKernel, writeFiles } from "../../tests/support.ts";
@@ -86,17 +88,20 @@ test("two processes share the jobs, and run none twice", async () => {
 
 test("a job ends at its timeout or when cancelled", async () => {
   const ended = [];
+  const timers = watchIntervals({ hurried: [500] });
   const { kernel, queue, add } = await start(
     (name, ctx) => once(ctx.signal, "abort").then(() => ended.push(name)),
-    { timeoutSeconds: 1.5 },
+    { timeoutSeconds: 150 },
   );
   await (await kernel.service("plugins")).serve();
   const [id] = [await add("cancelled"), await add("late", { maxAttempts: 1 })];
   await expect.poll(() => queue.list("running")).toHaveLength(2);
   await queue.cancel(id);
+  await expect.poll(() => ended).toEqual(["cancelled"]);
+  await timers.pass(150_000);
   await expect
     .poll(() => queue.list())
-    .toMatchObject([{ state: "dead", error: expect.stringContaining("over 1.5 s") }]);
+    .toMatchObject([{ state: "dead", error: expect.stringContaining("over 150 s") }]);
   expect(ended).toEqual(["cancelled", "late"]);
 });
 
@@ -139,3 +144,19 @@ test("a sandboxed plugin's job runs again after its server is killed, with no wa
   const queue = await kernel.service("queue");
   expect([await queue.work(), tries()]).toEqual([{ done: 1, failed: 0 }, "xx"]);
 });
+
+test.runIf(process.env.FULL_SIZE)(
+  "a plugin may have 100,000 jobs, of which the first 1,000 are listed",
+  async () => {
+    const { kernel, queue, add } = await start(() => {});
+    await add("first");
+    await sql`
+    with recursive numbers (n) as (select 3 union all select n + 1 from numbers where n < 100000)
+    insert into queue_jobs (id, owner, handler, body, state, first_due, run_at, attempts, max_attempts)
+    select n, owner, handler, body, state, first_due, run_at, attempts, max_attempts from numbers, queue_jobs
+  `.execute(await (await kernel.service("db")).connect([]));
+    await add("last");
+    await expect(add("extra")).rejects.toThrow("may have 100000 jobs");
+    expect(await queue.list()).toHaveLength(1000);
+  },
+);

@@ -14,6 +14,7 @@ const MAX_JOBS = 100_000;
 const MAX_PAYLOAD_BYTES = 1024 * 1024;
 const MAX_NAME = 500;
 const LISTED = 1000;
+const TO_SEE = "To see them: kernel queue list";
 
 export interface State {
   own: Context;
@@ -29,7 +30,7 @@ export function createQueue(ctx: Call): QueueService {
     async list(state) {
       const jobs = (await connect(ctx))
         .selectFrom("queue_jobs")
-        .where((where) => where.and({ ...own(ctx), ...(state && { state }) }));
+        .where((where) => where.and({ ...visibleTo(ctx), ...(state && { state }) }));
       const columns = ["id", "handler", "state", "run_at", "attempts", "max_attempts", "error"] as const;
       return (await jobs.select(columns).orderBy("run_at").orderBy("id").limit(LISTED).execute()).map(toJob);
     },
@@ -37,7 +38,7 @@ export function createQueue(ctx: Call): QueueService {
       const { numUpdatedRows } = await (await connect(ctx))
         .updateTable("queue_jobs")
         .set({ state: "waiting", run_at: Date.now(), attempts: 0 })
-        .where((where) => where.and({ ...own(ctx), id: numberOf(id) }))
+        .where((where) => where.and({ ...visibleTo(ctx), id: numberOf(id) }))
         .where("state", "<>", "running")
         .executeTakeFirstOrThrow();
       if (!numUpdatedRows) throw missing(`No job ${id} is waiting or dead`);
@@ -46,7 +47,7 @@ export function createQueue(ctx: Call): QueueService {
     async cancel(id) {
       const jobs = (await connect(ctx))
         .deleteFrom("queue_jobs")
-        .where((where) => where.and({ ...own(ctx), id: numberOf(id) }));
+        .where((where) => where.and({ ...visibleTo(ctx), id: numberOf(id) }));
       if (!(await jobs.executeTakeFirstOrThrow()).numDeletedRows) throw missing(`There is no job ${id}`);
       wakeWorkers(ctx);
     },
@@ -104,28 +105,20 @@ function wakeWorkers({ state }: Call): void {
 function insert(database: Database, row: Omit<Row, "id">): Promise<number> {
   return database.transaction().execute(async (db) => {
     const jobs = db.selectFrom("queue_jobs").select("id");
-    const same =
-      row.unique_name &&
-      (await jobs
-        .where("unique_name", "=", row.unique_name)
-        .where("state", "=", "waiting")
-        .executeTakeFirst());
-    if (same) return same.id;
+    const twins = jobs.where("unique_name", "=", row.unique_name).where("state", "=", "waiting");
+    const twin = row.unique_name && (await twins.executeTakeFirst());
+    if (twin) return twin.id;
+    const lastAllowed = jobs
+      .where("owner", "=", row.owner)
+      .limit(1)
+      .offset(MAX_JOBS - 1);
+    if (await lastAllowed.executeTakeFirst())
+      throw new KernelError("LIMIT_EXCEEDED", `A plugin may have ${MAX_JOBS} jobs`, { hint: TO_SEE });
     const { last: id } = await db
       .updateTable("queue_ids")
       .set((old) => ({ last: old("last", "+", 1) }))
       .returning("last")
       .executeTakeFirstOrThrow();
-    if (
-      await jobs
-        .where("owner", "=", row.owner)
-        .limit(1)
-        .offset(MAX_JOBS - 1)
-        .executeTakeFirst()
-    )
-      throw new KernelError("LIMIT_EXCEEDED", `A plugin may have ${MAX_JOBS} jobs`, {
-        hint: "To see them: kernel queue list",
-      });
     await db
       .insertInto("queue_jobs")
       .values({ ...row, id })
@@ -147,7 +140,8 @@ function checked(job: NewJob | undefined): NewJob {
   });
 }
 
-function own({ origin, caller }: Context): { owner?: string } {
+/** The owner in person sees all jobs, and any other caller its own. */
+function visibleTo({ origin, caller }: Context): { owner?: string } {
   return isOwnerInPerson(origin) ? {} : { owner: caller?.slot ?? "" };
 }
 
@@ -156,7 +150,7 @@ function numberOf(id: string): number {
 }
 
 function missing(message: string): KernelError {
-  return new KernelError("NOT_FOUND", message, { hint: "To see them: kernel queue list" });
+  return new KernelError("NOT_FOUND", message, { hint: TO_SEE });
 }
 
 function toJob(

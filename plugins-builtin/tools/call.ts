@@ -58,11 +58,8 @@ async function run(ctx: Context, tool: Found, given: unknown, onOutput?: Watcher
 }
 
 async function refuseUnknown(ctx: Context, name: string): Promise<never> {
-  const hint =
-    didYouMean(
-      name,
-      (await listTools(ctx)).map((each) => each.name),
-    ) ?? "To see them all: kernel tool list";
+  const known = (await listTools(ctx)).map((each) => each.name);
+  const hint = didYouMean(name, known) ?? "To see them all: kernel tool list";
   throw new KernelError("NOT_FOUND", `There is no tool ${name}`, { hint });
 }
 

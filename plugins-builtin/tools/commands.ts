@@ -1,4 +1,4 @@
-import { defineCommand, formatTable, KernelError, textOf } from "agent-kernel/sdk";
+import { defineCommand, formatTable, KernelError, oneLine, textOf } from "agent-kernel/sdk";
 
 export const listCommand = defineCommand({
   path: ["tool", "list"],
@@ -49,5 +49,5 @@ function parseInput(text: string): unknown {
 
 function summaryOf(description: string): string {
   const [sentence = ""] = description.split(/\n|(?<=\.) /, 1);
-  return sentence.length > 80 ? `${sentence.slice(0, 79)}…` : sentence;
+  return oneLine(sentence, 80);
 }
