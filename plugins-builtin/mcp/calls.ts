@@ -2,6 +2,8 @@ import {
   type Client,
   ProtocolError,
   type RequestOptions,
+  SdkError,
+  SdkErrorCode,
   SdkHttpError,
   type Tool,
 } from "@modelcontextprotocol/client";
@@ -79,13 +81,14 @@ async function untilSilent<T>(
         .join(" "),
     );
   };
+  const signal = AbortSignal.any([silence.signal, caller.ctx.signal]);
   try {
-    return await work({
-      onprogress,
-      timeout: MAX_CALL_MS,
-      signal: AbortSignal.any([silence.signal, caller.ctx.signal]),
-    });
+    return await work({ onprogress, timeout: MAX_CALL_MS, signal });
   } catch (thrown) {
+    // The SDK gives an aborted request the same code as one that is late.
+    const isLate = thrown instanceof SdkError && thrown.code === SdkErrorCode.RequestTimeout;
+    if (isLate && !signal.aborted)
+      throw new KernelError("DEADLINE_EXCEEDED", "it took over an hour, so the outcome is unknown");
     if (!silence.signal.aborted) throw thrown;
     throw new KernelError("DEADLINE_EXCEEDED", `it was silent for ${seconds} s, so the outcome is unknown`, {
       hint: server.plugin

@@ -1,5 +1,10 @@
+import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
-import { stdioServer, withServers } from "../../tests/mcp-servers.ts";
+import { watchIntervals } from "../../tests/clocks.ts";
+import { watchDeadlines } from "../../tests/deadlines.ts";
+import { httpServer, stdioServer, withServers } from "../../tests/mcp-servers.ts";
+import { hasJail, tempFolder } from "../../tests/support.ts";
 import { entriesIn } from "./commands/pasted.ts";
 import { toolFrom } from "./listings.ts";
 import { everyPage, offerOf } from "./pages.ts";
@@ -70,4 +75,62 @@ test("in one call a server may ask 50 times, for 50 fields or 16,000 tokens", as
   const params = { maxTokens: 16_001, messages: [{ role: "user", content: { type: "text", text: "Hi" } }] };
   await kernel.text("s_echo", { method: "sampling/createMessage", params });
   expect(kernel.modelRequests).toMatchObject([{ maxOutputTokens: 16_000 }]);
+});
+
+test("a tool whose name is over 500 characters is left out", () => {
+  expect([500, 501].map((length) => toolFrom({ name: "t".repeat(length) })?.name.length)).toEqual([
+    500,
+    undefined,
+  ]);
+});
+
+test("a server has 30 s to start, and a call 120 s of silence and an hour in all", async () => {
+  let silentOn = "tools/call";
+  const heard = [];
+  const { url } = await httpServer((_, __, { method }) => method === silentOn && heard.push(method));
+  const { kernel, tools } = await withServers({ s: { url } });
+  const [intervals, timeouts] = [watchIntervals(), watchDeadlines()];
+  async function late(work, timers, ms) {
+    const outcome = work.catch((error) => error.message);
+    await expect.poll(() => heard.splice(0)).toHaveLength(1);
+    await timers.pass(ms);
+    return outcome;
+  }
+  expect(await late(kernel.text("s_echo"), intervals, 120_000)).toContain("silent for 120 s");
+  expect(await late(kernel.text("s_echo"), timeouts, 3_600_000)).toContain("took over an hour");
+
+  silentOn = "initialize";
+  await (await kernel.service("config")).set(["mcp", "servers"], { mute: { url } });
+  await late(tools.list(), intervals, 30_000);
+  expect(String(await tools.notices())).toMatch(/mute: it did not answer in time.*startSeconds/s);
+});
+
+test.skipIf(!hasJail)("a download has 5 minutes", async () => {
+  const command = path.join(tempFolder(), "npx");
+  fs.writeFileSync(command, "#!/bin/sh\nexec sleep 600\n", { mode: 0o755 });
+  const timers = watchIntervals();
+  const { tools } = await withServers({ s: { command, args: ["a-server"] } });
+  await Promise.all([tools.list(), timers.pass(300_000)]);
+  expect(String(await tools.notices())).toContain("not downloaded within 5 minutes");
+});
+
+test("a sign-in has 10 minutes", async () => {
+  const server = await httpServer(({ url }, response) => {
+    const found = url.includes("oauth-authorization-server") && {
+      issuer: server.url,
+      authorization_endpoint: `${server.url}/authorize`,
+      token_endpoint: `${server.url}/token`,
+      response_types_supported: ["code"],
+      code_challenge_methods_supported: ["S256"],
+    };
+    if (found)
+      return response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(found));
+    return response.writeHead(url === "/mcp" ? 401 : 404).end();
+  });
+  const { kernel } = await withServers({ s: { url: `${server.url}/mcp`, oauth: { clientId: "c" } } });
+  const timers = watchIntervals();
+  async function signIn() {
+    for await (const _ of await (await kernel.service("commands")).stream("mcp login s"));
+  }
+  await Promise.all([expect(signIn()).rejects.toThrow("within 10 minutes"), timers.pass(600_000)]);
 });
