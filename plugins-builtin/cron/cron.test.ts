@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { textOf } from "agent-kernel/sdk";
+import { sql } from "kysely";
 import { expect, test } from "vitest";
+import { watchIntervals } from "../../tests/clocks.ts";
 import { chatting, lastWords } from "../../tests/platforms/chatting.ts";
 import { loopbackServer, runKernel, writeFiles } from "../../tests/support.ts";
 
@@ -8,6 +10,8 @@ const calling = (name, input) => `call ${name} ${JSON.stringify(input)}`;
 const HOUR = 3_600_000;
 
 async function scheduling({ config = {}, ...options } = {}) {
+  // The clock looks each second while it is busy, and every five when it is idle.
+  const timers = watchIntervals({ hurried: [1000, 5000] });
   const setUp = await chatting({
     ...options,
     config: { ...config, cron: { retrySeconds: 0, ...config.cron } },
@@ -16,20 +20,22 @@ async function scheduling({ config = {}, ...options } = {}) {
   const db = await (await setUp.kernel.service("db")).connect([]);
   const add = (name, job) =>
     setUp.command("cron/add", { name, ...(job.in || job.cron ? {} : { every: "30d" }), ...job });
-  /** The clock would take seconds to see what is written behind its back, and adding a job wakes it. */
-  async function wake() {
-    await add("nudge", { say: "Never" });
-    await setUp.command("cron/remove", { name: "nudge" });
-  }
-  async function store(name, values) {
-    await db.updateTable("cron_jobs").set(values).where("name", "=", name).execute();
-    await wake();
-  }
+  const store = (name, values) => db.updateTable("cron_jobs").set(values).where("name", "=", name).execute();
   /** As if its time had come that long ago. */
   const due = (name, ago = 0) => store(name, { next_at: Date.now() - ago });
   const history = (name) => setUp.command("cron/history", { name });
   const states = async (name) => (await history(name)).map(({ state }) => state).reverse();
-  return { ...setUp, db, store, due, add, history, states, told: () => setUp.telegram.heard(1).slice(1) };
+  return {
+    ...setUp,
+    timers,
+    db,
+    store,
+    due,
+    add,
+    history,
+    states,
+    told: () => setUp.telegram.heard(1).slice(1),
+  };
 }
 
 test("C12: a reminder from a chat is confirmed in the user's zone, comes there, and cannot schedule itself again", async () => {
@@ -62,25 +68,28 @@ test("C7, C8: hours of missed runs make one, or none if the job says so, and the
 });
 
 test("C9: no second copy runs while the first does, and one that outlives its timeout is not tried again", async () => {
-  let calls = 0;
-  const objects = [
-    { id: "t", contributes: { tools: [{ name: "hang", execute: () => new Promise(() => calls++) }] } },
-  ];
-  const { add, due, states, told } = await scheduling({ objects });
-  await add("slow", { tool: "t_hang", timeoutSeconds: 4 });
+  const calls = [];
+  const execute = () => new Promise((end) => calls.push(end));
+  const objects = [{ id: "t", contributes: { tools: [{ name: "hang", execute }] } }];
+  const { add, due, states, told, timers } = await scheduling({ objects });
+  await add("slow", { tool: "t_hang", timeoutSeconds: 400 });
   await due("slow");
-  await expect.poll(() => calls).toBe(1);
+  await expect.poll(() => calls).toHaveLength(1);
   await due("slow");
+  await expect.poll(() => states("slow")).toEqual(["running", "skipped"]);
+  await timers.pass(400_000);
   await expect.poll(() => states("slow")).toEqual(["interrupted", "skipped"]);
-  await expect.poll(told).toEqual([expect.stringContaining("ran for over 4 s")]);
-  expect(calls).toBe(1);
+  await expect.poll(told).toEqual([expect.stringContaining("ran for over 400 s")]);
+  expect(calls).toHaveLength(1);
+  // Or the kernel would wait for it as it closes.
+  calls[0]();
 });
 
 test("C11: a job whose run brings on a restart is interrupted, and does not run again", async () => {
-  let calls = 0;
+  const calls = [];
   function execute() {
-    settings.set(["queue", "concurrency"], 5 + calls++);
-    return new Promise(() => {});
+    settings.set(["queue", "concurrency"], 5 + calls.length);
+    return new Promise((end) => calls.push(end));
   }
   const objects = [{ id: "t", contributes: { tools: [{ name: "restart", execute }] } }];
   const { add, due, states, told, kernel } = await scheduling({ objects });
@@ -89,7 +98,8 @@ test("C11: a job whose run brings on a restart is interrupted, and does not run 
   await due("update");
   await expect.poll(() => states("update")).toEqual(["interrupted"]);
   await expect.poll(told).toEqual([expect.stringContaining("update was interrupted")]);
-  expect(calls).toBe(1);
+  expect(calls).toHaveLength(1);
+  calls[0]();
 });
 
 test("C10: a failing job is tried again a few times, then paused, and the owner is told", async () => {
@@ -104,7 +114,8 @@ test("C10: a failing job is tried again a few times, then paused, and the owner 
     objects,
     config: { cron: { pauseAfter: 2, retrySeconds: 3600 } },
   });
-  await add("one", { tool: "t_fail", in: "1s", retries: 1 });
+  await add("one", { tool: "t_fail", in: "1h", retries: 1 });
+  await due("one");
   const retryAt = async () =>
     (await db.selectFrom("cron_runs").selectAll().executeTakeFirst())?.retry_at ?? 0;
   await expect.poll(retryAt).toBeGreaterThan(Date.now() + HOUR);
@@ -120,6 +131,27 @@ test("C10: a failing job is tried again a few times, then paused, and the owner 
   }
   expect((await command("cron/list")).map(({ state }) => state)).toEqual(["paused", "paused"]);
   expect(await command("cron/resume", { name: "many" })).toMatchObject({ state: "active" });
+});
+
+test("a failed run is tried twice more by default, at most 6 hours later", async () => {
+  let calls = 0;
+  const tools = [{ name: "fail", execute: () => Promise.reject(new Error(`Down ${++calls}`)) }];
+  const { add, db, due, told } = await scheduling({
+    objects: [{ id: "t", contributes: { tools } }],
+    config: { cron: { retrySeconds: 5 * 3600 } },
+  });
+  await add("j", { tool: "t_fail" });
+  await due("j");
+  const run = () => db.selectFrom("cron_runs").selectAll().executeTakeFirst();
+  for (const [tries, hours] of [
+    [1, 5],
+    [2, 6],
+  ]) {
+    await expect.poll(run).toMatchObject({ tries });
+    expect(((await run()).retry_at - Date.now()) / HOUR).toBeCloseTo(hours, 1);
+    await db.updateTable("cron_runs").set({ retry_at: 1 }).execute();
+  }
+  await expect.poll(told).toEqual([expect.stringContaining("j failed: Down 3")]);
 });
 
 test("C6, C13: a damaged job is kept and reported, while one added from a terminal fires", async () => {
@@ -274,7 +306,7 @@ test("B11: heartbeats with a large tool result each ask no more than the first, 
 });
 
 test("a job is refused just past each limit and taken at it, and a blank text is none", async () => {
-  const { command, kernel } = await chatting({ config: { cron: { jobsPerUser: 1 } } });
+  const { command, kernel } = await chatting();
   const add = (job) => command("cron/add", { name: "j", every: "1d", replace: true, ...job });
   for (const [job, message] of [
     [{ say: "x".repeat(20_001) }, "20000 characters"],
@@ -287,12 +319,24 @@ test("a job is refused just past each limit and taken at it, and a blank text is
   await add({ say: "", prompt: "Go" });
   expect((await command("cron/run", { name: "j" })).output).toBe("Re: Go");
 
+  const db = await (await kernel.service("db")).connect([]);
+  const copy = (count, user) =>
+    sql`
+      with recursive numbers (n) as (select 1 union all select n + 1 from numbers where n < ${count})
+      insert into cron_jobs (id, name, user_id, maker, state, spec, failures)
+      select ${user} || n, 'n' || n, ${user}, ${user}, 'paused', '{}', 0 from numbers`.execute(db);
+  await copy(9997, "owner");
+  expect(await add({ name: "last", say: "x" })).toMatchObject({ state: "active" });
+  expect((await add({ name: "extra", say: "x" })).error.message).toBe("There may be 10000 jobs");
+
+  await copy(49, "user:ada");
   const origin = { principals: [{ kind: "user", id: "ada", role: "member" }] };
   const tools = await kernel.service("tools", { origin });
-  const remind = async () => textOf(await tools.call("cron", { in: "1h", say: "Tea" }));
-  expect([await remind(), await remind()]).toEqual([
+  const remind = async (every) => textOf(await tools.call("cron", { every, say: "Tea" }));
+  expect([await remind("59s"), await remind("1m"), await remind("1m")]).toEqual([
+    expect.stringContaining("once a minute at most"),
     expect.stringContaining("Scheduled"),
-    expect.stringContaining("There may be 1 jobs"),
+    expect.stringContaining("There may be 50 jobs"),
   ]);
 });
 

@@ -105,3 +105,7 @@ test("C15: a checklist with no task gives no prompt, and the all-clear hides onl
     "👍",
   ]);
 });
+
+test("a heartbeat's prompt has the first 20,000 characters of its checklist", () => {
+  expect(promptFor(`${"x".repeat(19_999)}yz`)).toMatch(/\nx{19999}y$/);
+});
