@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { watchIntervals } from "../../tests/clocks.ts";
 import { testKernel } from "../../tests/support.ts";
 import { calling, contentOf, ownerOf, resultsSeen } from "../../tests/working.ts";
 
@@ -66,4 +67,21 @@ test("it reaches nothing but tools, and its mistakes and limits are explained", 
     ['for (let i = 0; i < 1e5; i++) console.log("line", i)', /^line 0\n.{59000,61000}left out\]\n$/s],
   ])
     expect(await run(script)).toMatch(expected);
+});
+
+test("it is stopped after 10 minutes, and what it has printed is kept", async () => {
+  const calls = [];
+  const tools = [{ name: "hang", execute: () => new Promise((end) => calls.push(end)) }];
+  const run = running(await testKernel({ objects: [{ id: "t", contributes: { tools } }] }));
+  const timers = watchIntervals();
+  const text = run('console.log("so far"); await tools.t_hang({})');
+  await expect.poll(() => calls).toHaveLength(1);
+  await timers.pass(600_000);
+  expect(await text).toMatch(/^so far\n.*ran for over 10 minutes/);
+  // Or the kernel would wait for it as it closes.
+  calls[0]();
+});
+
+test.runIf(process.env.FULL_SIZE)("it is stopped after 10 s of CPU", async () => {
+  expect(await running(await testKernel())("for (;;);")).toMatch(/computed for over 10 s/);
 });

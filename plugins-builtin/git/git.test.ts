@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
+import { watchIntervals } from "../../tests/clocks.ts";
 import { hasJail, loopbackServer, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
 import { commitAll, gitIn, ownerOf, treeOf } from "../../tests/working.ts";
 
@@ -90,6 +91,25 @@ describe.skipIf(!hasJail)("the tool git", () => {
       [["push"], "git remote -v"],
     ])
       await expect(git(...args)).rejects.toThrow(hint);
+  });
+
+  test("cuts its output at 60,000 characters", async () => {
+    const fits = "123456789\n".repeat(6000);
+    const { git } = await start({ files: { fits, over: `${fits}x` } });
+    expect(await git("show", "HEAD:fits")).toBe(fits);
+    expect(await git("show", "HEAD:over")).toBe(`${fits}[Cut here. Narrow it with a path, --stat or -n]\n`);
+  });
+
+  test("gives up on a server after 5 minutes", async () => {
+    const { host, url, requests } = await loopbackServer(() => {});
+    const { kernel, git, user } = await start();
+    user("remote", "add", "origin", `${url}/r.git`);
+    await (await kernel.service("plugins")).grant("git", `network.fetch:${host}`);
+    const timers = watchIntervals();
+    const outcome = git("fetch").catch((error) => error.message);
+    await expect.poll(() => requests).toHaveLength(1);
+    await timers.pass(300_000);
+    expect(await outcome).toContain("did not finish in time");
   });
 
   test("pushes after a question, with a token that the repository's config cannot redirect, and fetches", async () => {

@@ -175,6 +175,17 @@ describe.skipIf(!hasJail)("in the jail", () => {
     },
   );
 
+  test("of a background command's unread output, the first 5 KB and the last 20 KB are kept", async () => {
+    const { kernel, shell } = await start();
+    async function printing(id, bytes) {
+      await shell(`head -c ${bytes} /dev/zero | tr '\\0' x`, { background: true });
+      return kernel.text("process", { action: "read", id, wait: 60 });
+    }
+    expect(await printing(1, 25_600)).toMatch(/^x{25600}\n\[Exit code 0\]$/);
+    expect(await printing(2, 25_601)).toMatch(/^x{5120}\n\[… about 1 bytes cut …\]\nx{20480}\n\[Exit/);
+    expect(await shell("echo long #".padEnd(100_000, "x"))).toBe("long\n[Exit code 0]");
+  });
+
   test("a background command can be read and stopped, by whoever started it", async () => {
     const { kernel, shell } = await start();
     const control = (action, more) => kernel.text("process", { action, id: 1, ...more });

@@ -1,5 +1,7 @@
 import { text as bodyOf } from "node:stream/consumers";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { failureInFastTime } from "../../tests/clocks.ts";
+import { watchDeadlines } from "../../tests/deadlines.ts";
 import { pdfOf } from "../../tests/documents.ts";
 import { loopbackServer, testKernel } from "../../tests/support.ts";
 
@@ -136,4 +138,37 @@ test("with no back end, a search says how to set one up", async () => {
   await expect((await testKernel()).text("web_search", { query: "a" })).rejects.toThrow(
     "web.search to searxng",
   );
+});
+
+test("a page or a search has 30 s, and a search's answer may be 8 MB", async () => {
+  const { host, url, requests } = await loopbackServer((request, response) => {
+    const bytes = Number(/q=(\d+)/.exec(request.url)?.[1]);
+    if (bytes) response.end('{"results":[]}'.padEnd(bytes));
+  });
+  const kernel = await testKernel({ config: { web: { search: "searxng", searchUrl: url } } });
+  await (await kernel.service("plugins")).grant("web", `network.fetch:${host}`);
+  const deadlines = watchDeadlines();
+  for (const [tool, input] of Object.entries({ web_fetch: { url }, web_search: { query: "slow" } })) {
+    const result = kernel.call(tool, input);
+    await expect.poll(() => requests.splice(0)).toHaveLength(1);
+    await deadlines.pass(30_000);
+    expect((await result).details.error.code).toBe("DEADLINE_EXCEEDED");
+  }
+  const answerOf = (bytes) => kernel.text("web_search", { query: String(bytes) });
+  expect(await answerOf(8 * 2 ** 20)).toBe("[No results]");
+  await expect(answerOf(8 * 2 ** 20 + 1)).rejects.toThrow("over 8 MB");
+});
+
+test("parsing is stopped past 30 s or 1 GB, and the next document is read", async () => {
+  const extract = await (await testKernel({ builtins: ["extract"] })).service("extract");
+  const parse = (html) => extract.text({ bytes: Buffer.from(html), contentType: "text/html" });
+  const slow = () => parse("<p>Words</p>".repeat(100_000));
+  expect((await failureInFastTime(30_001, slow)).message).toContain("takes over 30 s");
+  const memory = vi
+    .spyOn(process.memoryUsage, "rss")
+    .mockReturnValueOnce(0)
+    .mockReturnValue(2 ** 30 + 1);
+  onTestFinished(() => memory.mockRestore());
+  await expect(slow()).rejects.toThrow("takes over 1 GB");
+  expect(await parse("<p>Words</p>")).toBe("Words");
 });

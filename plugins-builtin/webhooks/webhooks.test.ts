@@ -1,8 +1,11 @@
 import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import http from "node:http";
 import { text } from "node:stream/consumers";
 import { checkGateway } from "agent-kernel/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { chatting, lastWords } from "../../tests/platforms/chatting.ts";
+import { servingKernel } from "../../tests/serving.ts";
 import { loopbackServer, writeFiles } from "../../tests/support.ts";
 import { signatureOf, verified } from "./signatures.ts";
 
@@ -98,6 +101,31 @@ test("a body of over 4 MB is refused, and a prompt gets the start of a large one
   expect(await post("s", standard("2", "x".repeat(2 ** 20)))).toBe("202 started");
   await expect.poll(() => kernel.modelRequests).toHaveLength(2);
   expect(/^\{"event.*(?=… \[cut\])/m.exec(lastWords(kernel.modelRequests[1]))[0]).toHaveLength(50_000);
+});
+
+test("while 256 MB may be coming to /hooks, only a request of up to 64 KB is taken", async () => {
+  const { post, url } = await hooked({ s: { secret: SECRET, prompt: "Look" } });
+  // One of no stated length counts as 32 MB.
+  const open = Array.from({ length: 9 }, () => http.request(`${url}/hooks/s`, { method: "POST" }));
+  for (const request of open) request.on("error", () => {}).write("x");
+  const [refused] = await Promise.any(open.map((request) => once(request, "response")));
+  expect(refused.statusCode).toBe(429);
+  const sending = (id, bytes) => post("s", standard(id, "x".repeat(bytes)));
+  expect([await sending("1", 65_537), await sending("2", 65_536)]).toEqual(["429", "202 started"]);
+  for (const request of open) request.destroy();
+  await expect.poll(() => sending("3", 65_537)).toBe("202 started");
+});
+
+test.runIf(process.env.FULL_SIZE)("/hooks takes 12,000 requests a minute", { timeout: 300_000 }, async () => {
+  const { url } = await servingKernel();
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now());
+  onTestFinished(() => clock.mockRestore());
+  const statuses = [];
+  for (let i = 0; i < 12_001; i++) {
+    const [response] = await once(http.request(`${url}/hooks/none`, { method: "POST" }).end(), "response");
+    statuses.push(response.resume().statusCode);
+  }
+  expect([statuses.lastIndexOf(404), statuses.indexOf(429)]).toEqual([11_999, 12_000]);
 });
 
 test("a body is hashed once, however many signatures come with it", () => {
