@@ -55,7 +55,8 @@ export class Host {
   readonly isScratch: boolean;
   /** The parent of every call from outside. */
   readonly scope = new Scope();
-  readonly validator = new Validator();
+  readonly #builtins = readBuiltinIndex();
+  readonly validator = new Validator(this.#builtins.validators);
   /** The bytes known to be in each folder that has a quota. */
   readonly diskUse = new Map<string, number>();
   readonly journal = new Journal(this);
@@ -67,7 +68,6 @@ export class Host {
   readonly registry: Registry;
   watcher?: Watcher;
   readonly #workspace?: string;
-  readonly #builtins = readBuiltinIndex();
   #network?: Promise<HttpDriver>;
   #isReady = false;
 

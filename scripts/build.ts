@@ -4,14 +4,15 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { type BuildOptions, type BuildResult, build } from "esbuild";
+import type { BuiltinIndex } from "../kernel/plugins/in-process.ts";
 import { indexBuiltins, schemasOf } from "./builtin-index.ts";
-import { REQUIRE, writeCommandScripts } from "./command-scripts.ts";
+import { buildCommandScripts } from "./command-scripts.ts";
 import { buildConsole } from "./console-site.ts";
 import { buildDefaultRegistry } from "./default-registry.ts";
 import { leanAiSdk } from "./lean-ai-sdk.ts";
-import { requireNodeModules, withoutUnused } from "./lean-start.ts";
+import { requireNodeModules, sqliteAddon, withoutUnused } from "./lean-start.ts";
 import { licencesOf } from "./licences.ts";
-import { validatorLines } from "./validators.ts";
+import { validatorModules } from "./validators.ts";
 
 const shared = {
   bundle: true,
@@ -47,10 +48,13 @@ const forNode = {
     "@jitl/quickjs-wasmfile-release-sync",
   ],
   plugins: [requireNodeModules, withoutUnused, leanAiSdk, site.plugin],
-  banner: { js: REQUIRE },
+  banner: {
+    js: 'const require=globalThis.process.getBuiltinModule("module").createRequire(import.meta.url);',
+  },
 } satisfies BuildOptions;
 
 const ids = fs.readdirSync("plugins-builtin").filter((id) => fs.existsSync(`plugins-builtin/${id}/index.ts`));
+const builtins = Object.fromEntries(ids.map((id) => [`builtin-${id}`, `plugins-builtin/${id}/index.ts`]));
 const sources = fs.readdirSync("plugins-builtin", { recursive: true, encoding: "utf8" }).sort();
 
 /** The built-ins' files whose names end so, by their names without `cut`. */
@@ -62,20 +66,20 @@ function entriesEnding(suffix: string, cut: string): Record<string, string> {
 }
 
 fs.rmSync("dist", { recursive: true, force: true });
-const modules = await build({
-  ...forNode,
-  splitting: true,
-  entryPoints: {
-    index: "index.ts",
-    main: "kernel/command/main.ts",
-    testing: "tests/kit/index.ts",
-    sdk: "sdk/index.ts",
-    ...Object.fromEntries(ids.map((id) => [`builtin-${id}`, `plugins-builtin/${id}/index.ts`])),
-  },
-});
-await writeCommandScripts(Object.keys(modules.metafile.outputs));
-
-const others = await Promise.all([
+const results: BuildResult<{ metafile: true }>[] = await Promise.all([
+  build({
+    ...forNode,
+    splitting: true,
+    entryPoints: { index: "index.ts", testing: "tests/kit/index.ts", sdk: "sdk/index.ts", ...builtins },
+  }),
+  buildCommandScripts({
+    ...forNode,
+    splitting: true,
+    entryPoints: { main: "kernel/command/main.ts", ...builtins },
+    // An embedder may share the addon, which serves the first copy of the library only. The command has no other.
+    external: forNode.external.filter((name) => name !== "better-sqlite3"),
+    plugins: [...forNode.plugins, sqliteAddon],
+  }),
   build({ ...forNode, entryPoints: ["kernel/command/bin.ts"], banner: {} }),
   build({
     ...forNode,
@@ -97,16 +101,21 @@ const others = await Promise.all([
     external: ["node:*", "guest:*"],
   }),
 ]);
-const results: BuildResult<{ metafile: true }>[] = [modules, ...others];
 fs.chmodSync("dist/bin.js", 0o755);
 
 const plugins = await indexBuiltins(ids);
-fs.writeFileSync("dist/validators.txt", await validatorLines(schemasOf(plugins)));
+const validators = validatorModules(schemasOf(plugins));
+await Promise.all([build({ ...forNode, ...validators }), buildCommandScripts({ ...forNode, ...validators })]);
 
 const hash = createHash("sha256");
 for (const file of results.flatMap(({ metafile }) => Object.keys(metafile.outputs)))
   hash.update(fs.readFileSync(file));
-fs.writeFileSync("dist/builtins.json", JSON.stringify({ build: hash.digest("hex"), plugins }));
+const index: BuiltinIndex = {
+  build: hash.digest("hex"),
+  plugins,
+  validators: Object.keys(validators.entryPoints),
+};
+fs.writeFileSync("dist/builtins.json", JSON.stringify(index));
 
 const isHurried = process.argv.includes("--fast");
 await buildDefaultRegistry({ isHurried });

@@ -1,17 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
-import { transform } from "esbuild";
+import { type BuildOptions, type BuildResult, build, transform } from "esbuild";
 
-/** Opens each module of the bundle, for the libraries in it that are CommonJS. A script is given its `require`. */
-export const REQUIRE =
-  'const require=globalThis.process.getBuiltinModule("module").createRequire(import.meta.url);';
-
-/** Writes the copy of these modules that kernel/command/scripts.ts loads. */
-export async function writeCommandScripts(modules: string[]): Promise<void> {
-  fs.mkdirSync("dist/command");
+/** Bundles as `options` say, and writes each module as a script for kernel/command/scripts.ts to load. */
+export async function buildCommandScripts(options: BuildOptions): Promise<BuildResult<{ metafile: true }>> {
+  const result = await build({
+    ...options,
+    outdir: "dist/command",
+    banner: {},
+    metafile: true,
+    write: false,
+  });
+  fs.mkdirSync("dist/command", { recursive: true });
   await Promise.all(
-    modules.map(async (file) => {
-      const { code } = await transform(fs.readFileSync(file, "utf8").slice(REQUIRE.length), {
+    result.outputFiles.map(async ({ path: file, text }) => {
+      const { code } = await transform(text, {
         sourcefile: path.basename(file),
         format: "cjs",
         minifyWhitespace: true,
@@ -19,8 +22,8 @@ export async function writeCommandScripts(modules: string[]): Promise<void> {
         define: { "import.meta.url": "importMetaUrl" },
         logOverride: { "empty-import-meta": "error" },
       });
-      const script = `(function(module,require,importMetaUrl){"use strict";${code}})`;
-      fs.writeFileSync(path.join("dist/command", path.basename(file)), script);
+      fs.writeFileSync(file, `(function(module,require,importMetaUrl){"use strict";${code}})`);
     }),
   );
+  return result;
 }

@@ -45,3 +45,14 @@ export const withoutUnused: Plugin = {
     for (const [filter, contents] of UNUSED) onLoad({ filter }, () => ({ contents }));
   },
 };
+
+/** For a bundle that holds better-sqlite3's JavaScript, which is why package.json names its exact version. */
+export const sqliteAddon: Plugin = {
+  name: "sqlite-addon",
+  setup({ onLoad, onResolve }) {
+    onResolve({ filter: /^better-sqlite3\/build\// }, () => ({ external: true }));
+    onLoad({ filter: /node_modules.bindings.bindings\.js$/ }, () => ({
+      contents: 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node")',
+    }));
+  },
+};

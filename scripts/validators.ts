@@ -1,22 +1,25 @@
 import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
-import { transform } from "esbuild";
-import { revive } from "../kernel/state/prebuilt-validators.ts";
-import { AJV_OPTIONS } from "../kernel/state/validation.ts";
+import type { BuildOptions, Plugin } from "esbuild";
+import { AJV_OPTIONS, validatorName } from "../kernel/state/validation.ts";
 import type { JsonSchema } from "../sdk/core/index.ts";
 
-/** A line for each schema: it and the source of its validator, both as JSON, with a tab between them. */
-export async function validatorLines(schemas: JsonSchema[]): Promise<string> {
-  const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true } });
-  const keys = [...new Set(schemas.map((schema) => JSON.stringify(schema)))];
-  const lines = await Promise.all(
-    keys.map(async (key): Promise<string> => {
-      const source = standalone.default(ajv, ajv.compile(JSON.parse(key)));
-      const { code } = await transform(source, { minify: true, format: "cjs" });
-      // A schema that needs more of Ajv's runtime fails here, and not for a user.
-      revive(code);
-      return `${key}\t${JSON.stringify(code)}\n`;
-    }),
-  );
-  return `\n${lines.join("")}`;
+/** The options with which esbuild makes a module of each schema's validator. */
+export function validatorModules(
+  schemas: JsonSchema[],
+): BuildOptions & { entryPoints: Record<string, string> } {
+  const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true, esm: true } });
+  const byName = new Map(schemas.map((schema) => [validatorName(schema), schema]));
+  const plugin: Plugin = {
+    name: "validators",
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^validator-/ }, ({ path }) => ({ path, namespace: "validator" }));
+      onLoad({ filter: /^/, namespace: "validator" }, ({ path }) => ({
+        contents: standalone.default(ajv, ajv.compile(byName.get(path) as JsonSchema)),
+        resolveDir: ".",
+      }));
+    },
+  };
+  const entryPoints = Object.fromEntries([...byName.keys()].map((name) => [name, name]));
+  return { entryPoints, plugins: [plugin], minify: true, banner: {} };
 }

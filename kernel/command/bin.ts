@@ -11,7 +11,7 @@ for (const name of ["assert", "crypto", "dns", "http", "perf_hooks", "worker_thr
   process.getBuiltinModule(name);
 
 // A short run would spend a third of its time and memory on optimising code. What is really busy still gets there.
-v8.setFlagsFromString("--wasm-tiering-budget=200000000");
+v8.setFlagsFromString("--wasm-tiering-budget=2000000000");
 // Other versions of V8 may not know this one, and would say so on every start.
 if (/^v2[2-6]\./.test(process.version)) v8.setFlagsFromString("--invocation-count-for-turbofan=100000");
 // Room for new objects would grow by 10 to 30 MB, which only a server under load gains from.

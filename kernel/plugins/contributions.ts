@@ -1,6 +1,7 @@
 import {
   type ContributionDescription,
   isRecord,
+  type JsonSchema,
   KernelError,
   type Listed,
   nameOf,
@@ -12,6 +13,9 @@ import type { Plugin, Version } from "./plugin.ts";
 import type { Wiring } from "./wiring.ts";
 
 const MAX_CHECKING_MS = 500;
+
+/** Gives what is wrong with a contribution. */
+type Misfit = (data: unknown) => string | undefined;
 
 export interface Entry {
   plugin: Plugin;
@@ -37,6 +41,7 @@ export class ContributionTable {
     if (!spec || !owner) return table;
     // A stranger's schema may be slow on purpose, so all the checks against it share one allowance.
     const checksEnd = owner.kind === "folder" ? Date.now() + MAX_CHECKING_MS : Infinity;
+    let misfit: Misfit | undefined;
     for (const plugin of plugins) {
       if (plugin.loadError || !plugin.version) table.#broken.set(plugin.id + (spec.separator ?? "/"), plugin);
       const items = contributionsOf(host, plugin, point);
@@ -51,7 +56,10 @@ export class ContributionTable {
         const holder = table.#entries.get(fullName)?.plugin;
         let problem = holder && (holder === plugin ? "it is declared twice" : `${holder.id} has that name`);
         if (Date.now() > checksEnd) problem ??= `the schema of ${point} is too slow`;
-        if (spec.schema && !builtin) problem ??= await misfit(host, spec.schema, { ...data, fullName });
+        if (spec.schema && !builtin && !problem) {
+          misfit ??= await misfitBy(host, spec.schema);
+          problem = misfit({ ...data, fullName });
+        }
         if (problem) wiring.warn(plugin, `${fullName} was left out of the ${point}: ${problem}`);
         else
           table.#entries.set(fullName, {
@@ -100,13 +108,14 @@ async function isSet({ registry }: Host, plugin: Plugin, key: string): Promise<b
   return config?.value[key] === true;
 }
 
-async function misfit(
-  host: Host,
-  ...[schema, data]: Parameters<Host["validator"]["check"]>
-): Promise<string | undefined> {
-  try {
-    return (await host.validator.check(schema, data)).problems[0]?.message;
-  } catch (thrown) {
-    return KernelError.from(thrown).message;
-  }
+/** A schema that cannot be used is wrong with each of them. */
+async function misfitBy(host: Host, schema: JsonSchema): Promise<Misfit> {
+  const check = await host.validator.checkerOf(schema).catch(KernelError.from);
+  return (data) => {
+    try {
+      return check instanceof KernelError ? check.message : check(data).problems[0]?.message;
+    } catch (thrown) {
+      return KernelError.from(thrown).message;
+    }
+  };
 }

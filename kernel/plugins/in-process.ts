@@ -9,6 +9,7 @@ import {
   type PluginObject,
 } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
+import { bundled } from "../state/home.ts";
 import { checkManifest } from "./manifest.ts";
 import type { Plugin } from "./plugin.ts";
 
@@ -17,6 +18,8 @@ export interface BuiltinIndex {
   /** Differs between any two builds of the package that differ. */
   build: string;
   plugins: { id: string; manifest: Manifest; description: PluginDescription }[];
+  /** The names of the modules that hold the validators of their schemas, and of the kernel's. */
+  validators: string[];
 }
 
 export const BUILTIN_INDEX = new URL("./builtins.json", import.meta.url);
@@ -27,15 +30,10 @@ export function readBuiltinIndex(): BuiltinIndex {
 
 export function builtinPlugin(
   { id, manifest, description }: BuiltinIndex["plugins"][number],
-  load = (): Promise<PluginDefinition> => defaultOf(`./builtin-${id}.js`),
+  load = (): Promise<PluginDefinition> => bundled(`builtin-${id}`),
 ): Plugin {
   const version = { hash: id, manifest, description, launch: async () => instantiate(await load()) };
   return { id, kind: "builtin", source: "builtin", slot: id, manifest, version, warnings: [] };
-}
-
-/** Given a name with a pattern in it, the bundler would look for the files among the sources. */
-async function defaultOf(file: string): Promise<PluginDefinition> {
-  return (await import(file)).default;
 }
 
 export async function embedderPlugin(host: Host, object: PluginObject): Promise<Plugin> {

@@ -31,6 +31,13 @@ export type Home = Record<keyof typeof LAYOUT | "root" | "first", string>;
 /** The package's own folder. The bundle is flat, so every module of it is one level down. */
 export const INSTALLATION = realPath(path.resolve(fileURLToPath(new URL("..", import.meta.url))));
 
+/** The default export of a module that the build has put beside this one. */
+export async function bundled<T>(name: string): Promise<T> {
+  // Written into the import itself, the bundler would take it for a pattern of source files.
+  const file = `./${name}.js`;
+  return (await import(file)).default;
+}
+
 /** Names in the home that no mount opens up. */
 export const RESERVED_IN_HOME: string[] = Object.values(LAYOUT).filter(
   (name) => name !== LAYOUT.workspace && name !== LAYOUT.devPlugins,

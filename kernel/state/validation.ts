@@ -1,12 +1,12 @@
 import vm from "node:vm";
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import { didYouMean, isRecord, type JsonObject, type JsonSchema, KernelError } from "../../sdk/core/index.ts";
-import { attempt } from "./disk.ts";
-import { prebuiltValidator } from "./prebuilt-validators.ts";
+import { attempt, digest } from "./disk.ts";
+import { bundled } from "./home.ts";
 
 const TIME_LIMIT_MS = 1000;
 const MAX_DEPTH = 100;
-const MAX_COMPILED = 500;
+const MAX_KNOWN = 500;
 const MAX_PROBLEMS = 10;
 
 /** The build compiles the built-ins' schemas with the same options. */
@@ -34,31 +34,50 @@ export interface Checked<T> {
   unknown: Problem[];
 }
 
+/** `root` is the keys that lead to `input`, for the messages. */
+export type Checker<T = JsonObject> = (input: unknown, root?: string[]) => Checked<T>;
+
+type Validate = (value: unknown) => ErrorObject[];
+
+export function validatorName(schema: JsonSchema): string {
+  return `validator-${digest(JSON.stringify(schema))}`;
+}
+
 /** Checks values against schemas. One that was not compiled at build time is a stranger's, and is timed. */
 export class Validator {
-  readonly #compiled = new Map<string, ValidateFunction>();
+  readonly #prebuilt: readonly string[];
+  readonly #known = new Map<string, Validate>();
   #timed?: vm.Context;
 
-  /** `root` is the keys that lead to `input`, for the messages. */
-  async check<T = JsonObject>(schema: JsonSchema, input: unknown, root: string[] = []): Promise<Checked<T>> {
-    const unknown: Problem[] = [];
-    const value = conform(schema, input, root, unknown);
-    const key = JSON.stringify(schema);
-    const compiled = this.#compiled.get(key);
-    const prebuilt = compiled ? undefined : prebuiltValidator(key);
-    const validate = compiled ?? prebuilt ?? (await this.#compile(schema, key));
-    const isValid = prebuilt ? validate(value) : this.#withinLimit(() => validate(value));
-    const errors = isValid ? [] : (validate.errors ?? []).slice(0, MAX_PROBLEMS);
-    return { value: value as T, problems: errors.map((error) => explain(error, root, unknown)), unknown };
+  constructor(prebuilt: readonly string[]) {
+    this.#prebuilt = prebuilt;
   }
 
-  async #compile(schema: JsonSchema, key: string): Promise<ValidateFunction> {
+  async check<T = JsonObject>(schema: JsonSchema, input: unknown, root?: string[]): Promise<Checked<T>> {
+    return (await this.checkerOf<T>(schema))(input, root);
+  }
+
+  /** For many values, since finding a schema's validator takes longer than running it. */
+  async checkerOf<T>(schema: JsonSchema): Promise<Checker<T>> {
+    const key = JSON.stringify(schema);
+    const validate = this.#known.get(key) ?? (await this.#load(schema));
+    if (this.#known.size >= MAX_KNOWN) this.#known.clear();
+    this.#known.set(key, validate);
+    return (input, root = []) => {
+      const unknown: Problem[] = [];
+      const value = conform(schema, input, root, unknown);
+      const errors = validate(value).slice(0, MAX_PROBLEMS);
+      return { value: value as T, problems: errors.map((error) => explain(error, root, unknown)), unknown };
+    };
+  }
+
+  async #load(schema: JsonSchema): Promise<Validate> {
+    const name = validatorName(schema);
+    if (this.#prebuilt.includes(name)) return errorsBy(await bundled(name));
     const { Ajv } = (await import("ajv")).default;
     // One Ajv for each schema: an instance keeps all that it has compiled.
-    const validate = this.#withinLimit(() => new Ajv(AJV_OPTIONS).compile({ ...schema, $async: false }));
-    if (this.#compiled.size >= MAX_COMPILED) this.#compiled.clear();
-    this.#compiled.set(key, validate);
-    return validate;
+    const compiled = this.#withinLimit(() => new Ajv(AJV_OPTIONS).compile({ ...schema, $async: false }));
+    return (value) => this.#withinLimit(() => errorsBy(compiled)(value));
   }
 
   #withinLimit<T>(job: () => T): T {
@@ -80,6 +99,10 @@ export class Validator {
   }
 }
 
+function errorsBy(validate: ValidateFunction): Validate {
+  return (value) => (validate(value) ? [] : (validate.errors ?? []));
+}
+
 /** Copies a value along its schema. Ajv's own coercion would also turn `null` into `""` and `0` into `false`. */
 function conform(schema: unknown, given: unknown, keys: string[], unknown: Problem[]): unknown {
   if (keys.length > MAX_DEPTH)
@@ -97,16 +120,21 @@ function conform(schema: unknown, given: unknown, keys: string[], unknown: Probl
   const entries = Object.entries(value).map(([key, item]) => {
     const here = [...keys, key];
     if (Object.hasOwn(known, key)) return [key, conform(known[key], item, here, unknown)];
-    if (isClosed) {
-      const guess = unknown.length < MAX_PROBLEMS && didYouMean(key, Object.keys(known));
-      unknown.push({
-        keys: here,
-        message: `${here.join(".")} is not a known key${guess ? `. ${guess}` : ""}`,
-      });
-    }
+    if (isClosed) unknown.push(unknownKey(here, unknown.length < MAX_PROBLEMS ? known : {}));
     return [key, conform(additionalProperties, item, here, unknown)];
   });
   return Object.fromEntries(entries);
+}
+
+/** Its message is made when it is read, which that of a contribution never is. */
+function unknownKey(keys: string[], known: object): Problem {
+  return {
+    keys,
+    get message() {
+      const guess = didYouMean(String(keys.at(-1)), Object.keys(known));
+      return `${keys.join(".")} is not a known key${guess ? `. ${guess}` : ""}`;
+    },
+  };
 }
 
 function convert(types: unknown[], value: unknown): unknown {

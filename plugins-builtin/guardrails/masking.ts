@@ -5,7 +5,7 @@ import {
   type Message,
   type ModelRequest,
 } from "agent-kernel/sdk";
-import { masked, PERSONAL_DATA, SECRETS } from "./masks.ts";
+import { masked, personalData, SECRETS } from "./masks.ts";
 
 /** What was made of the agent's messages, which are frozen and come again at each step of a turn. */
 export interface Masked {
@@ -72,6 +72,6 @@ async function safeText(text: string, ctx: Context): Promise<string> {
 function masksOf({ config }: Context): typeof SECRETS {
   return [
     ...(config.get("maskSecrets") ? SECRETS : []),
-    ...(config.get("maskPersonalData") ? PERSONAL_DATA : []),
+    ...(config.get("maskPersonalData") ? personalData() : []),
   ];
 }

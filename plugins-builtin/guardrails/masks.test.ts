@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { testKernel, writeFiles } from "../../tests/support.ts";
 import { calling, lastRequest, saying } from "../../tests/working.ts";
-import { masked, PERSONAL_DATA, SECRETS } from "./masks.ts";
+import { masked, personalData, SECRETS } from "./masks.ts";
 
-const ALL = [...SECRETS, ...PERSONAL_DATA];
+const ALL = [...SECRETS, ...personalData()];
 const RANDOM = "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5";
 
 test.each([

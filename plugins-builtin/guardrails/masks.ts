@@ -43,7 +43,8 @@ export const SECRETS: Mask[] = [
   { kind: "password", pattern: /(?<=:\/\/[^\s:/@]{1,100}:)[^\s/@$<{]{8,200}(?=@[\w[])/g },
 ];
 
-export const PERSONAL_DATA: Mask[] = [
+/** A function, because making the first pattern takes milliseconds, and most owners leave these off. */
+export const personalData = (): Mask[] => [
   {
     kind: "email",
     pattern:
