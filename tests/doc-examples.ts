@@ -3,7 +3,15 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { expect } from "vitest";
-import { BIN, callingOnce, modelServer, PROJECT, tempFolder, writeFiles } from "./support.ts";
+import {
+  BIN,
+  callingOnce,
+  modelServer,
+  NODE_COMPILE_CACHE,
+  PROJECT,
+  tempFolder,
+  writeFiles,
+} from "./support.ts";
 
 export const readPage = (page) => fs.readFileSync(path.join(PROJECT, page), "utf8");
 
@@ -20,7 +28,14 @@ export async function runPage(page, more = {}, files = {}, server?) {
   fs.symlinkSync(BIN, path.join(cwd, "node_modules/.bin/kernel"));
   const programs = [path.join(cwd, "node_modules/.bin"), path.dirname(process.execPath)];
   const PATH = [...programs, more.PATH ?? process.env.PATH].join(":");
-  const env = { HOME: cwd, ...more, PATH, KERNEL_HOME: path.join(cwd, "home"), API_KEY: "an-example-key" };
+  const env = {
+    HOME: cwd,
+    ...more,
+    PATH,
+    NODE_COMPILE_CACHE,
+    KERNEL_HOME: path.join(cwd, "home"),
+    API_KEY: "an-example-key",
+  };
 
   const text = readPage(page).replaceAll("http://127.0.0.1:8080", url);
   for (const [, language, title, body] of text.matchAll(/^```(\w+)(?: title="(.+)")?\n([\s\S]*?)^```$/gm)) {

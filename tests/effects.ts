@@ -26,3 +26,6 @@ export function stubborn(messages) {
   const call = { name: "act_run", arguments: JSON.stringify({ name }) };
   return { tool_calls: [{ index: 0, id: `call-${name}-${messages.length}`, function: call }] };
 }
+
+/** A message that was being sent at a crash may be sent again. */
+export const withoutRepeats = (texts) => texts.filter((text, i) => text !== texts[i - 1]);

@@ -2,8 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { watchDeadlines } from "./deadlines.ts";
-import { contextWith, loopbackServer, runKernel, testKernel, writeFiles } from "./support.ts";
+import { contextWith, loopbackServer, runKernel, tempFolder, testKernel, writeFiles } from "./support.ts";
 
 const MB = 1024 * 1024;
 const x = (length) => "x".repeat(length);
@@ -141,17 +140,49 @@ test("standard input", async () => {
   expect([stderr, code]).toEqual([expect.stringContaining("16 MB"), 1]);
 });
 
-test("a plugin's request that gets no answer", async () => {
-  const { host, url, requests } = await loopbackServer(() => {});
-  const { ctx } = await contextWith([`network.fetch:${host}`]);
-  const deadlines = watchDeadlines();
-  for (const [timeoutMs, ms] of [
-    [undefined, 60_000],
-    [86_400_000, 3_600_000],
-  ]) {
-    const outcome = ctx.network.request({ url, timeoutMs }).catch((error) => error);
-    await expect.poll(() => requests.splice(0)).toHaveLength(1);
-    await deadlines.pass(ms);
-    expect(await outcome).toMatchObject({ code: "DEADLINE_EXCEEDED" });
+test("what is installed", async () => {
+  const plugins = await (await testKernel()).service("plugins");
+  const tool = { "tools/a.js": "export const execute = () => 1;" };
+  function inspectWith(name, bytes) {
+    const folder = tempFolder();
+    writeFiles(folder, { ...tool, [name]: "" });
+    fs.truncateSync(path.join(folder, name), bytes);
+    return plugins.inspect(folder);
   }
+  function inspectFiles(count) {
+    const content = Buffer.from(tool["tools/a.js"]);
+    const files = times(count, (i) => ({ path: i === 0 ? "tools/a.js" : `${i}.txt`, content }));
+    return plugins.inspect({ name: "many", source: "test", files });
+  }
+  await expectLimits([
+    ["its size", (n) => inspectWith("data.bin", n), 10 * MB, 512 * MB + 1, "512 MB"],
+    ["its files", inspectFiles, 200, 100_001, "100,000 files"],
+  ]);
+  if (process.env.FULL_SIZE) await expect(inspectWith("index.js", 128 * MB + 1)).rejects.toThrow("128 MB");
 });
+
+test("a line of the log is cut at 16 KB, and its file at 100 MB", async () => {
+  const { kernel, ctx } = await contextWith([]);
+  const audit = await kernel.service("audit");
+  const file = path.join(kernel.home, "logs/log", `${new Date().toISOString().slice(0, 10)}.jsonl`);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, "");
+  fs.truncateSync(file, 100 * MB - 2);
+  fs.appendFileSync(file, "\n");
+  ctx.log.error(x(20_000));
+  ctx.log.error("Too late");
+  expect(await audit.logs({ limit: 1 })).toMatchObject([{ message: `${x(16 * 1024)}…` }]);
+});
+
+test.runIf(process.env.FULL_SIZE)(
+  "a folder that is deleted",
+  async () => {
+    const { kernel, ctx } = await contextWith(["resource.write"]);
+    function deleteFolderOf(count) {
+      writeFiles(path.join(kernel.workspace, "many"), Object.fromEntries(times(count, (i) => [i, ""])));
+      return ctx.resources.delete("many", { recursive: true });
+    }
+    await expectLimits([["its entries", deleteFolderOf, 10_000, 100_001, "over 100,000 entries"]]);
+  },
+  300_000,
+);

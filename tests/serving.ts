@@ -3,7 +3,7 @@ import { once } from "node:events";
 import path from "node:path";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { expect, onTestFinished } from "vitest";
-import { BIN, runKernel, tempFolder, testKernel, writeFiles } from "./support.ts";
+import { BIN, NODE_COMPILE_CACHE, runKernel, tempFolder, testKernel, writeFiles } from "./support.ts";
 
 /** A home whose name needs quoting, and whose server takes any free port. */
 export function newHome() {
@@ -13,7 +13,9 @@ export function newHome() {
 }
 
 export async function startServe(home = newHome(), variables = {}, bin = BIN) {
-  const child = spawn(process.execPath, [bin, "serve"], { env: { KERNEL_HOME: home, ...variables } });
+  const child = spawn(process.execPath, [bin, "serve"], {
+    env: { KERNEL_HOME: home, NODE_COMPILE_CACHE, ...variables },
+  });
   const closed = once(child, "close");
   onTestFinished(async () => {
     child.kill();

@@ -69,3 +69,11 @@ export const saying = async (kernel, prompt: string, more = {}, principals?) =>
 
 /** All that the scripted model was last sent. */
 export const lastRequest = (kernel) => JSON.stringify(kernel.modelRequests.at(-1));
+
+/** What a command would print, on either stream. */
+export async function shown(kernel, ...words) {
+  let text = "";
+  for await (const { out = "", err = "" } of await (await kernel.service("commands")).stream(words))
+    text += out + err;
+  return text;
+}

@@ -37,3 +37,17 @@ test("each of 256 calls in one reply gets its result, and one more fails the rep
   await agent.run({ prompt: "Go" });
   expect(bodies[2].messages.slice(3).map(({ content }) => content)).toEqual(times(256, (i) => `Got ${i}`));
 });
+
+test("a turn with 100 messages waiting can still be stopped", async () => {
+  async function flood() {
+    const sessions = await kernel.service("sessions");
+    const lock = { session: (await sessions.open({ name: "s" })).id, token: 1 };
+    for (let i = 0; i < 100; i++) agent.steer("s", `Also ${i}`).catch(() => {});
+    await expect.poll(() => sessions.mail(lock)).toHaveLength(100);
+    await agent.stop("s");
+    return { text: "Too late" };
+  }
+  const kernel = await testKernel({ model: [flood] });
+  const agent = await kernel.service("agent");
+  await expect(agent.run({ prompt: "Go", session: "s" })).rejects.toMatchObject({ code: "CANCELLED" });
+});

@@ -42,7 +42,9 @@ export async function undo(
 ): Promise<TurnChange> {
   const sessions = ctx.service("sessions");
   const { id, name: session, agent } = await existingSession(ctx, wanted);
-  const { hooks } = ctx.issue(originOf(ctx, await agentCalled(ctx, agent)));
+  const { hooks } = ctx
+    .issue(originOf(ctx, await agentCalled(ctx, agent)))
+    .narrow({ labels: [`session:${id}`] });
   const lock = await sessions.lock(id);
   try {
     const entries = await sessions.read(id);

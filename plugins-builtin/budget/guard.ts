@@ -33,8 +33,7 @@ export async function admit(call: ModelCallStart, ctx: Context<State>): Promise<
 
   const allowance = await state.books.reserve({ call, origin, time }, caps, ctx.signal);
   const isLimited = allowance.maxOutputTokens !== call.maxOutputTokens;
-  const turn = spender.turns.at(-1);
-  if (turn) state.turns.limited(turn, isLimited ? allowance : undefined);
+  if (spender.turns.length > 0) state.turns.limited(origin, isLimited ? allowance : undefined);
   // On the payload itself, where it holds whatever later taps return.
   call.maxOutputTokens = allowance.maxOutputTokens;
   return { ...call };

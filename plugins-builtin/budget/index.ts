@@ -9,9 +9,9 @@ export default definePlugin({
   hooks: {
     "model.sending": admit,
     "model.finished": record,
-    "step.finished": (step, { state }) => state.turns.review(step, state.settings.loops),
-    async "turn.ended"({ turn }, { state }) {
-      state.turns.forget(turn);
+    "step.finished": (step, { origin, state }) => state.turns.review(origin, step, state.settings.loops),
+    async "turn.ended"(_, { origin, state }) {
+      state.turns.forget(origin);
       await state.books.write();
     },
   },

@@ -1,4 +1,4 @@
-import type { FinishedStep } from "agent-kernel/sdk";
+import { type FinishedStep, type Origin, sessionOf } from "agent-kernel/sdk";
 import type { Allowance } from "./allowance.ts";
 import { Progress } from "./progress.ts";
 import type { LoopSettings } from "./settings.ts";
@@ -13,18 +13,18 @@ interface Turn {
   allowance?: Allowance;
 }
 
-/** What is known of the turns that are running in this process. */
+/** What is known of the turns that are running in this process. Two sessions may give theirs the same id. */
 export class Turns {
   readonly #turns = new Map<string, Turn>();
 
-  limited(id: string, allowance: Allowance | undefined): void {
-    this.#get(id).allowance = allowance;
+  limited(origin: Origin, allowance: Allowance | undefined): void {
+    this.#get(origin).allowance = allowance;
   }
 
   /** Gives the step with a warning for the model or a reason to stop, or nothing if all is well. */
-  review(step: FinishedStep, limits: LoopSettings): FinishedStep | undefined {
+  review(origin: Origin, step: FinishedStep, limits: LoopSettings): FinishedStep | undefined {
     if (step.stop) return undefined;
-    const { progress, allowance } = this.#get(step.turn);
+    const { progress, allowance } = this.#get(origin);
     if (allowance && step.reason === "length" && step.results.length === 0)
       return { ...step, stop: cutShort(allowance) };
     const { warning, stop } = progress.judge(step, limits);
@@ -32,15 +32,20 @@ export class Turns {
     return warning ? { ...step, say: [...step.say, { text: warning, from: "budget" }] } : undefined;
   }
 
-  forget(id: string): void {
-    this.#turns.delete(id);
+  forget(origin: Origin): void {
+    this.#turns.delete(keyOf(origin));
   }
 
-  #get(id: string): Turn {
-    const turn = this.#turns.get(id) ?? { progress: new Progress() };
-    this.forget(id);
-    this.#turns.set(id, turn);
-    if (this.#turns.size > MAX_TURNS) this.forget(this.#turns.keys().next().value as string);
+  #get(origin: Origin): Turn {
+    const key = keyOf(origin);
+    const turn = this.#turns.get(key) ?? { progress: new Progress() };
+    this.#turns.delete(key);
+    this.#turns.set(key, turn);
+    if (this.#turns.size > MAX_TURNS) this.#turns.delete(this.#turns.keys().next().value as string);
     return turn;
   }
+}
+
+function keyOf(origin: Origin): string {
+  return `${sessionOf(origin)} ${origin.labels.findLast((label) => label.startsWith("turn:"))}`;
 }

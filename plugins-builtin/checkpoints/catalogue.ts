@@ -2,7 +2,6 @@ import { type Context, KernelError, type Migration } from "agent-kernel/sdk";
 import type { Kysely } from "kysely";
 
 export interface Checkpoint {
-  /** The turn's id, if it was made for one. */
   id: string;
   workspace: string;
   label: string;

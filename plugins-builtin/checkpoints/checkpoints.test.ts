@@ -154,3 +154,31 @@ test("old checkpoints go, with what only they held", async () => {
   await turn("/undo");
   expect(contentOf(kernel, "a")).toBe("1");
 });
+
+test("two sessions that give their turns one id each take back their own", async () => {
+  const { kernel, agent } = await start({}, [writing({ a: "1" }), writing({ b: "2" })]);
+  for (const session of ["first", "second"]) await agent.run({ prompt: "Go", session, id: "1" });
+  await agent.undo({ session: "first" });
+  expect(Object.keys(treeOf(kernel.workspace))).toEqual(["b"]);
+});
+
+test("a turn that goes on after a crash is taken back to where it began", async () => {
+  const changes = [writing({ a: "1" }), writing({ b: "2" })];
+  const model = [
+    calling("worker_go"),
+    () => Promise.reject(new Error("Cut off")),
+    calling("worker_go"),
+    { text: "Done" },
+  ];
+  const { kernel, agent } = await start({}, changes, { model });
+  const run = () => agent.run({ prompt: "Go", session: "s", id: "1" });
+  await expect(run()).rejects.toThrow("Cut off");
+  // As a crash leaves it: with no record of how the turn left the files.
+  const db = await (await kernel.service("db")).connect([]);
+  const { body } = await db.selectFrom("checkpoints").select("body").executeTakeFirst();
+  const cutOff = JSON.stringify({ ...JSON.parse(body), after: undefined });
+  await db.updateTable("checkpoints").set({ body: cutOff }).execute();
+  await run();
+  await agent.undo({ session: "s" });
+  expect(treeOf(kernel.workspace)).toEqual({});
+});

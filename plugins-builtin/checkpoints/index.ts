@@ -1,4 +1,4 @@
-import { definePlugin } from "agent-kernel/sdk";
+import { definePlugin, sessionOf } from "agent-kernel/sdk";
 import { commands } from "./commands.ts";
 import type { State } from "./workspace.ts";
 
@@ -9,7 +9,7 @@ export default definePlugin({
   hooks: {
     "turn.changing": async (change, ctx) => (await turns()).before(change, ctx),
     async "turn.ended"({ turn }, ctx) {
-      if (ctx.state.open.delete(turn)) await (await turns()).after(turn, ctx);
+      if (ctx.state.open.delete(sessionOf(ctx.origin))) await (await turns()).after(turn, ctx);
     },
     "turn.undoing": async (undoing, ctx) => (await turns()).takeBack(undoing, ctx),
   },

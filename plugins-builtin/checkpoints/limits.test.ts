@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { testKernel, writeFiles } from "../../tests/support.ts";
 import { calling } from "../../tests/working.ts";
 
@@ -66,13 +67,9 @@ test.skipIf(process.platform === "win32")(
     const index = path.join(storeOf(kernel), "index");
     fs.rmSync(index);
     execFileSync("mkfifo", [index]);
-    // A timer of `ctx` is an interval that clears itself.
-    const timers = vi.spyOn(globalThis, "setInterval");
-    onTestFinished(() => timers.mockRestore());
+    const timers = watchIntervals();
     const notices = turn();
-    const deadline = () => timers.mock.calls.find(([, ms]) => ms === 120_000);
-    await expect.poll(deadline).toBeDefined();
-    deadline()[0]();
+    await timers.pass(120_000);
     expect(await notices).toEqual([expect.stringContaining("git ls-files took over 120 s")]);
   },
 );

@@ -1,4 +1,12 @@
-import { KernelError, shellWord, type TurnChange, type TurnUndoing } from "agent-kernel/sdk";
+import { hash } from "node:crypto";
+import {
+  type Context,
+  KernelError,
+  sessionOf,
+  shellWord,
+  type TurnChange,
+  type TurnUndoing,
+} from "agent-kernel/sdk";
 import { all, expire, get, put } from "./catalogue.ts";
 import type { Change } from "./shadow.ts";
 import { describeRestored } from "./wording.ts";
@@ -7,20 +15,24 @@ import { type Call, restore, snapshot, withShadow } from "./workspace.ts";
 const DAY_MS = 86_400_000;
 
 export async function before(change: TurnChange, ctx: Call): Promise<TurnChange | undefined> {
-  const { turn: id, prompt, notices } = change;
+  const { turn, prompt, notices } = change;
+  const id = idOf(ctx, turn);
   const workspace = ctx.origin.mounts.workspace as string;
   // What a sub-agent changes is a part of the turn above it.
-  if (ctx.origin.labels.some((label) => ctx.state.open.has(label.replace(/^turn:/, "")))) return undefined;
+  if (ctx.origin.labels.some((label) => ctx.state.open.has(label.replace(/^session:/, "")))) return undefined;
   // Whoever may not read the workspace has no tool that changes it.
   if (!(await ctx.can("resource.search", "."))) return undefined;
   try {
     await ctx.pauseDeadlines(() =>
       withShadow(ctx, workspace, async (shadow) => {
+        // A turn that goes on after a crash has changed files already.
+        const earlier = await get(ctx, id);
+        if (earlier?.workspace === workspace && !earlier.after) return;
         const label = prompt.trim().slice(0, 100).toWellFormed();
         await put(ctx, { id, workspace, label, time: Date.now(), before: await snapshot(ctx, shadow) });
       }),
     );
-    ctx.state.open.add(id);
+    ctx.state.open.add(sessionOf(ctx.origin));
     return undefined;
   } catch (thrown) {
     ctx.signal.throwIfAborted();
@@ -31,7 +43,7 @@ export async function before(change: TurnChange, ctx: Call): Promise<TurnChange 
 
 export function after(turn: string, ctx: Call): Promise<void> {
   return ctx.pauseDeadlines(async () => {
-    const checkpoint = await get(ctx, turn);
+    const checkpoint = await get(ctx, idOf(ctx, turn));
     if (!checkpoint) return;
     await withShadow(ctx, checkpoint.workspace, async (shadow) =>
       put(ctx, { ...checkpoint, after: await snapshot(ctx, shadow, checkpoint.before) }),
@@ -52,7 +64,8 @@ export async function takeBack(undoing: TurnUndoing, ctx: Call): Promise<TurnUnd
 
 /** Only the files that the turn changed go back, and none if that would drop a later change to one of them. */
 async function restoreTurn({ turn, isForced }: TurnUndoing, ctx: Call): Promise<string> {
-  const checkpoint = await get(ctx, turn);
+  // Some stored checkpoints go by the turn's id alone.
+  const checkpoint = (await get(ctx, idOf(ctx, turn))) ?? (await get(ctx, turn));
   if (!checkpoint) return "It has no checkpoint, so no file was changed.";
   const { workspace, before, after } = checkpoint;
   if (workspace !== ctx.origin.mounts.workspace)
@@ -75,6 +88,11 @@ async function restoreTurn({ turn, isForced }: TurnUndoing, ctx: Call): Promise<
     }
     return describeRestored(await restore(ctx, shadow, checkpoint, pick));
   });
+}
+
+/** Callers may choose a turn's id, so two sessions can have the same. */
+function idOf({ origin }: Context, turn: string): string {
+  return hash("sha256", `${sessionOf(origin)} ${turn}`).slice(0, 32);
 }
 
 async function forgetOld(ctx: Call): Promise<void> {

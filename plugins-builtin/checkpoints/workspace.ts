@@ -7,8 +7,8 @@ const IGNORE_FILE = /(^|\/)\.(git|rg)?ignore$/;
 
 export interface State {
   own: Context;
-  /** The running turns that have a checkpoint. */
-  open: Set<string>;
+  /** The sessions whose running turn has a checkpoint. */
+  open: Set<string | undefined>;
 }
 
 export type Call = Context<State>;

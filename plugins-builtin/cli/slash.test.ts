@@ -1,4 +1,5 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { testKernel } from "../../tests/support.ts";
 
 /** Runs lines as a chat does. `cli` serves only plugins that run in process. */
@@ -31,12 +32,10 @@ test("a stream that does not end is read for 10 s", async () => {
       await new Promise((resolve) => ctx.onClose(resolve));
     },
   });
-  const timers = vi.spyOn(globalThis, "setInterval");
+  const timers = watchIntervals();
   const shown = run("talk it");
   await expect.poll(() => isSilent).toBe(true);
-  const [expire] = timers.mock.calls.findLast(([, ms]) => ms === 10_000);
-  timers.mockRestore();
-  expire();
+  await timers.pass(10_000);
   expect(await shown).toBe("So far");
 });
 

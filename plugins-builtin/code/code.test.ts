@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { watchIntervals } from "../../tests/clocks.ts";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { testKernel } from "../../tests/support.ts";
 import { calling, contentOf, ownerOf, resultsSeen } from "../../tests/working.ts";
 

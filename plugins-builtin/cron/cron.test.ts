@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { textOf } from "agent-kernel/sdk";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
-import { watchIntervals } from "../../tests/clocks.ts";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { chatting, lastWords } from "../../tests/platforms/chatting.ts";
 import { loopbackServer, runKernel, writeFiles } from "../../tests/support.ts";
 

@@ -4,8 +4,7 @@ import path from "node:path";
 import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { failureInFastTime } from "../../tests/clocks.ts";
-import { watchDeadlines } from "../../tests/deadlines.ts";
+import { failureInFastTime, watchDeadlines } from "../../tests/deadlines.ts";
 import { isOnPostgres } from "../../tests/postgres.ts";
 import { testKernel } from "../../tests/support.ts";
 

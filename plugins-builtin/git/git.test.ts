@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
-import { watchIntervals } from "../../tests/clocks.ts";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { hasJail, loopbackServer, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
 import { commitAll, gitIn, ownerOf, treeOf } from "../../tests/working.ts";
 

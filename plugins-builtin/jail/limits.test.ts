@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { watchIntervals } from "../../tests/clocks.ts";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { contextWith, hasJail, tempFolder, writeFiles } from "../../tests/support.ts";
 import { survey } from "./survey.ts";
 

@@ -2,18 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { testKernel } from "../../tests/support.ts";
-import { jsonFrom } from "../../tests/working.ts";
+import { jsonFrom, shown } from "../../tests/working.ts";
 import { documentsOf } from "./documents.ts";
 
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
-
-/** What a command prints, run in this process. */
-async function shown(kernel, ...words) {
-  let text = "";
-  for await (const { out = "", err = "" } of await (await kernel.service("commands")).stream(words))
-    text += out + err;
-  return text;
-}
 
 test("a folder may have 20,000 documents, among fewer than 100,000 files", async () => {
   function documentsAmong(documents, files) {

@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { watchIntervals } from "../../tests/clocks.ts";
-import { watchDeadlines } from "../../tests/deadlines.ts";
+import { watchDeadlines, watchIntervals } from "../../tests/deadlines.ts";
 import { httpServer, stdioServer, withServers } from "../../tests/mcp-servers.ts";
 import { hasJail, tempFolder } from "../../tests/support.ts";
 import { entriesIn } from "./commands/pasted.ts";

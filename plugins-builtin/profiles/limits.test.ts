@@ -1,16 +1,8 @@
 import { expect, test } from "vitest";
 import { testKernel, writeFiles } from "../../tests/support.ts";
-import { ownerOf } from "../../tests/working.ts";
+import { ownerOf, shown } from "../../tests/working.ts";
 
 const x = (length) => "x".repeat(length);
-
-/** What a command prints, run in this process. */
-async function shown(kernel, ...words) {
-  let text = "";
-  for await (const { out = "", err = "" } of await (await kernel.service("commands")).stream(words))
-    text += out + err;
-  return text;
-}
 
 test("a profile's name has 40 characters, and 24,000 of its config are shown before an install", async () => {
   const kernel = await testKernel();

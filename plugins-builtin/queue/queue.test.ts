@@ -4,7 +4,7 @@ import path from "node:path";
 import { createKernel } from "agent-kernel";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { watchIntervals } from "../../tests/clocks.ts";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { databaseConfig } from "../../tests/postgres.ts";
 import { newHome, startServe } from "../../tests/serving.ts";
 import { testKernel, writeFiles } from "../../tests/support.ts";

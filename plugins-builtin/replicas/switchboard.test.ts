@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { watchIntervals } from "../../tests/clocks.ts";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { contextWith } from "../../tests/support.ts";
 import { Switchboard } from "./switchboard.ts";
 

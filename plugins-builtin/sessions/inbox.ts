@@ -23,7 +23,8 @@ export class Inbox {
     isRunning: () => Promise<boolean>,
     signal: AbortSignal,
   ): Promise<boolean> {
-    if ((await this.waitingFor(turn)).length >= MAX_WAITING)
+    // With no text it asks the turn to stop, which must get through.
+    if (text !== undefined && (await this.waitingFor(turn)).length >= MAX_WAITING)
       throw new KernelError("LIMIT_EXCEEDED", `${MAX_WAITING} messages are waiting for that turn`);
     const id = randomUUID();
     const row = {

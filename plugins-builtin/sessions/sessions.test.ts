@@ -1,7 +1,7 @@
 import { createKernel } from "agent-kernel";
 import { definePlugin, textOf } from "agent-kernel/sdk";
 import { expect, onTestFinished, test } from "vitest";
-import { failureInFastTime } from "../../tests/clocks.ts";
+import { failureInFastTime } from "../../tests/deadlines.ts";
 import { tempFolder, testKernel } from "../../tests/support.ts";
 
 const said = (text: string) => ({ role: "user", content: [{ type: "text", text }] });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { testKernel, writeFiles } from "../../tests/support.ts";
-import { jsonFrom } from "../../tests/working.ts";
+import { jsonFrom, shown } from "../../tests/working.ts";
 import { scanFiles } from "./scan.ts";
 import { treeOfPackage } from "./source.ts";
 import { filesUnder, skillFilesUnder } from "./tree.ts";
@@ -12,14 +12,6 @@ const numbered = (i) => String(i).padStart(4, "0");
 const filesOf = (count, nameOf, text) => Object.fromEntries(times(count, (i) => [nameOf(numbered(i)), text]));
 const treeOf = (files) =>
   treeOfPackage(Object.entries(files).map(([path, text]) => ({ path, content: Buffer.from(text) })));
-
-/** What a command prints, run in this process. */
-async function shown(kernel, ...words) {
-  let text = "";
-  for await (const { out = "", err = "" } of await (await kernel.service("commands")).stream(words))
-    text += out + err;
-  return text;
-}
 
 test("5,000 folders are searched for skills, and every folder of a skill for its files", async () => {
   const tree = treeOf(filesOf(5000, (n) => `${n}/SKILL.md`, ""));

@@ -1,16 +1,10 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { testKernel } from "../../tests/support.ts";
+import { shown } from "../../tests/working.ts";
 
 const x = (length) => "x".repeat(length);
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
-
-/** What a command prints, run in this process. */
-async function shown(kernel, ...words) {
-  let text = "";
-  for await (const { out = "", err = "" } of await (await kernel.service("commands")).stream(words))
-    text += out + err;
-  return text;
-}
 
 const promptOf = ({ messages }) => messages[0].content[0].text;
 
@@ -40,14 +34,10 @@ test("a stage in the background is ended after an hour", async () => {
     model: [() => new Promise((resolve) => (reply = resolve))],
   });
   await shown(kernel, "team", "run", "slow", "Go", "--background");
-  // A timer of `ctx` is an interval that clears itself.
-  const timers = vi.spyOn(globalThis, "setInterval");
-  onTestFinished(() => timers.mockRestore());
+  const timers = watchIntervals();
   const working = shown(kernel, "queue", "work");
   await expect.poll(() => kernel.modelRequests).toHaveLength(1);
-  const deadline = () => timers.mock.calls.find(([, ms]) => ms === 3_600_000);
-  await expect.poll(deadline).toBeDefined();
-  deadline()[0]();
+  await timers.pass(3_600_000);
   await working;
   reply({ text: "Too late" });
   expect(await shown(kernel, "queue", "list")).toContain("It ran for over 3600 s");

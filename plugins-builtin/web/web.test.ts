@@ -1,7 +1,6 @@
 import { text as bodyOf } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { failureInFastTime } from "../../tests/clocks.ts";
-import { watchDeadlines } from "../../tests/deadlines.ts";
+import { failureInFastTime, watchDeadlines } from "../../tests/deadlines.ts";
 import { pdfOf } from "../../tests/documents.ts";
 import { loopbackServer, testKernel } from "../../tests/support.ts";
 

@@ -2,7 +2,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { stubborn, worldToActOn } from "../effects.ts";
+import { stubborn, withoutRepeats, worldToActOn } from "../effects.ts";
 import { telegramServer } from "../platforms/telegram.ts";
 import { newHome, startServe } from "../serving.ts";
 import { modelServer, runKernel, writeFiles } from "../support.ts";
@@ -64,7 +64,6 @@ test("1,000 messages and 200 jobs outlast 30 kills: none lost, each chat in orde
   await expect.poll(isQuiet, { timeout: 400_000, interval: 1000 }).toBe(true);
   await expect.poll(isQuiet, { interval: 1000 }).toBe(true);
 
-  const withoutRepeats = (texts) => texts.filter((text, i) => text !== texts[i - 1]);
   for (const chat of range(CHATS).map((i) => i + 1)) {
     const answered = withoutRepeats(telegram.heard(chat)).map((text) => /^Did (\S+)/.exec(text)?.[1] ?? text);
     expect(answered).toEqual(messages.filter(([from]) => from === chat).map(([, name]) => name));

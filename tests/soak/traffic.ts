@@ -1,13 +1,13 @@
 // The kinds of work in a soak. Each `step` does one piece, and `check` holds the server to what it acknowledged.
+
 import path from "node:path";
 import { expect } from "vitest";
+import { withoutRepeats } from "../effects.ts";
 import { pluginRunning, runKernel, tempFolder, writeFiles } from "../support.ts";
 
 export const CHATS = 20;
 const SESSIONS = 10;
 const FIRST_JOB_CHAT = 1000;
-
-const withoutRepeats = (texts) => texts.filter((text, i) => text !== texts[i - 1]);
 
 /** `send` gives a reply's status and text. `api` gives its body, and nothing if the request failed in any way. */
 export function traffic({ home, telegram, api, send }) {

@@ -9,7 +9,12 @@ export const upgradeCommand = defineCommand({
     type: "object",
     required: ["check"],
     properties: {
-      check: { type: "string", maxLength: 100, description: "The version that you mean to install" },
+      check: {
+        type: "string",
+        title: "VERSION",
+        maxLength: 100,
+        description: "The version that you mean to install",
+      },
     },
   },
   run: async ({ check }, ctx) => (await import("./check.ts")).checkUpgrade(ctx, check),
