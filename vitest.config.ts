@@ -23,6 +23,8 @@ export default defineConfig({
     server: { deps: { external: [/\/dist\//] } },
     // Much of the time goes on waiting for deadlines and child processes.
     maxWorkers: Math.min(os.availableParallelism() + 1, 8),
+    // Or the command would compile itself afresh in each test's home.
+    env: { NODE_COMPILE_CACHE: fileURLToPath(new URL("./.cache/compiled", import.meta.url)) },
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },

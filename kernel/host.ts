@@ -84,7 +84,7 @@ export class Host {
 
   /** `wanted` picks the built-ins. The ids of the others stay reserved. */
   async start(objects: PluginObject[], wanted?: readonly string[]): Promise<void> {
-    const { plugins, reservedIds } = this.registry;
+    const { plugins, reservedIds, leftOut } = this.registry;
     const known = this.#builtins.plugins.map(({ id }) => id);
     const stray = wanted?.find((id) => !known.includes(id));
     if (stray)
@@ -105,6 +105,7 @@ export class Host {
     for (const id of ["kernel", ...known]) reservedIds.add(id);
     for (const entry of this.#builtins.plugins) {
       if (wanted?.includes(entry.id) ?? true) plugins.set(entry.id, builtinPlugin(entry));
+      else for (const service of entry.description.provides) leftOut.set(service, entry.id);
     }
     for (const object of objects) {
       if (reservedIds.has(object.id) || plugins.has(object.id)) {
@@ -121,7 +122,11 @@ export class Host {
 
   async stop(): Promise<void> {
     if (this.#isReady) await fire(this, this.frame(), "kernel.stopping", {});
-    await this.scope.close(new KernelError("CANCELLED", KERNEL_CLOSED));
+    // In one tick, or a listener would go on taking up work that fails at once.
+    await Promise.all([
+      this.scope.close(new KernelError("CANCELLED", KERNEL_CLOSED)),
+      this.lifecycle.stopServing(),
+    ]);
     await this.registry.settled();
     await this.lifecycle.stopAll();
     await (await this.#network)?.close();

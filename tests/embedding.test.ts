@@ -142,3 +142,31 @@ test("a stream lasts beyond its call when a signal was given", async () => {
   const response = await (await kernel.service("p", { signal: new AbortController().signal })).get();
   expect(await response.body[Symbol.asyncIterator]().next()).toMatchObject({ value: "piece" });
 });
+
+test("a listener knows that it has been stopped by the time a closing kernel fails its calls", async () => {
+  const seen = [];
+  const listener = {
+    id: "listener",
+    serve(ctx) {
+      const call = ctx.service("audit").follow();
+      void call.then(async (lines) => {
+        await lines[Symbol.asyncIterator]()
+          .next()
+          .catch(() => {});
+        seen.push(ctx.signal.aborted);
+      });
+      return call.then(() => []);
+    },
+    manifest: { capabilities: ["service.use:audit", "kernel.inspect"] },
+  };
+  const kernel = await createKernel({ builtins: [], plugins: [listener] });
+  await (await kernel.service("plugins")).serve();
+  await kernel.close();
+  expect(seen).toEqual([true]);
+});
+
+test("a service that was left out names its built-in", async () => {
+  const kernel = await createKernel({ builtins: ["tools"] });
+  await expect(kernel.service("store")).rejects.toMatchObject({ hint: "Add db to builtins." });
+  await kernel.close();
+});

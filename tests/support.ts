@@ -17,8 +17,7 @@ export { writeFiles } from "agent-kernel/testing";
 
 export const PROJECT = fileURLToPath(new URL("..", import.meta.url));
 export const BIN = path.join(PROJECT, "dist", "bin.js");
-/** Shared, since the command would otherwise compile itself afresh in each test's home. */
-export const NODE_COMPILE_CACHE = path.join(PROJECT, ".cache", "compiled");
+export const { NODE_COMPILE_CACHE } = process.env;
 
 /** Skip by this what needs a jail. The interop suite installs one, and runs each file that mentions this. */
 export const hasJail = jailWorks();

@@ -99,11 +99,15 @@ export class Lifecycle {
     );
   }
 
+  async stopServing(): Promise<void> {
+    this.isServing = false;
+    await Promise.all(this.#activations().map((activation) => activation.stopServing()));
+  }
+
   /** Call it once the kernel's scope has closed. Calls that are unwinding can still reach what is running. */
   async stopAll(): Promise<void> {
     await Promise.allSettled(this.#starting.values());
-    const all = [...new Set([...this.#running.values(), ...this.#stopping.keys()])];
-    await Promise.all(all.map((activation) => activation.stopServing()));
+    const all = this.#activations();
     await Promise.all(all.map((activation) => activation.drain(SHUTDOWN_DRAIN_MS)));
     // Strangers first, as they may use any service; then the latest first, after those that started earlier.
     const isStranger = ({ plugin }: Activation): boolean => plugin.kind !== "builtin";
@@ -114,6 +118,10 @@ export class Lifecycle {
       await activation.stop(0);
       this.#running.delete(activation.plugin);
     }
+  }
+
+  #activations(): Activation[] {
+    return [...new Set([...this.#running.values(), ...this.#stopping.keys()])];
   }
 
   async #startOrFail(plugin: Plugin, version: Version): Promise<Activation> {

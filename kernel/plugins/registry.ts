@@ -19,6 +19,8 @@ export class Registry {
   /** In order of precedence: built-ins, the embedder's, then folders. */
   readonly plugins = new Map<string, Plugin>();
   readonly reservedIds = new Set(Object.keys(kernelSections));
+  /** The built-ins that the embedder has left out, by the services that they would provide. */
+  readonly leftOut = new Map<string, string>();
   catalogue: Catalogue = new Map();
   points = new Map<string, { spec: PointSpec; owner: Plugin }>();
   wiring: Wiring;

@@ -97,8 +97,10 @@ export class Wiring {
     if (this.#services.isRegistered(service)) return this.#services.resolve<Plugin>(service);
     const idle = this.#plugins.find((plugin) => plugin.version?.description.provides.includes(service));
     const known = this.#plugins.flatMap((plugin) => plugin.version?.description.provides ?? []);
+    const builtin = this.#host.registry.leftOut.get(service);
+    const otherwise = builtin ? `Add ${builtin} to builtins.` : didYouMean(service, known);
     throw new KernelError("UNAVAILABLE", `No enabled plugin provides the service ${service}`, {
-      hint: idle ? `Run: kernel plugin enable ${idle.id}` : didYouMean(service, known),
+      hint: idle ? `Run: kernel plugin enable ${idle.id}` : otherwise,
     });
   }
 

@@ -1,5 +1,5 @@
 // From the inbox to the outbox: one message, acted on once.
-import { formatError, type Inbound, KERNEL_CLOSED, KernelError } from "agent-kernel/sdk";
+import { formatError, type Inbound, KernelError } from "agent-kernel/sdk";
 import type { Adapter } from "./adapters.ts";
 import { addressOf, type Destination } from "./addresses.ts";
 import { gathered } from "./gathering.ts";
@@ -61,8 +61,7 @@ export async function converse(own: Ctx, db: Database, adapter: Adapter, row: Ro
   } catch (thrown) {
     const error = KernelError.from(thrown);
     // It is taken up again after the restart, and this try was no fault of its own.
-    if (own.signal.aborted || error.message === KERNEL_CLOSED)
-      return change(db, "gateway_inbox", row.id, { starts: row.starts });
+    if (own.signal.aborted) return change(db, "gateway_inbox", row.id, { starts: row.starts });
     received.error = await own.service("secrets").redact(formatError(error));
     own.log.warn(`A message in ${addressOf(to)} was set aside: ${received.error}`);
     reply = noticeOf(message, isOwnerInPrivate ? received.error : error.code);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { createKernel } from "agent-kernel";
+import { KERNEL_CLOSED, KernelError } from "agent-kernel/sdk";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { watchIntervals } from "../../tests/deadlines.ts";
@@ -160,3 +161,19 @@ test.runIf(process.env.FULL_SIZE)(
     expect(await queue.list()).toHaveLength(1000);
   },
 );
+
+test("a run of quick jobs leaves the process time for other things", async () => {
+  let [ran, ranMeanwhile] = [0, 0];
+  const { queue, add } = await start(() => {
+    if (ran++ === 0) setImmediate(() => (ranMeanwhile = ran));
+  });
+  for (let i = 0; i < 30; i++) await add(i, { key: "k" });
+  await queue.work();
+  expect([ran, ranMeanwhile]).toEqual([30, 1]);
+});
+
+test("a job's error cannot pass for the kernel's closing, and so be tried for ever", async () => {
+  const { queue, add } = await start(() => Promise.reject(new KernelError("CANCELLED", KERNEL_CLOSED)));
+  await add(1, { maxAttempts: 2 });
+  expect(await queue.work()).toEqual({ done: 0, failed: 2 });
+});

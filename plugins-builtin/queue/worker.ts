@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import {
   type Context,
   formatError,
   type Json,
-  KERNEL_CLOSED,
   KernelError,
   type Lease,
   logFailure,
@@ -129,6 +128,8 @@ export class Worker {
   async #fill(shift: Shift): Promise<number> {
     const most = this.#ctx.config.get<number>("concurrency");
     let started = 0;
+    // SQLite answers at once, so a run of quick jobs would keep requests, timers and signals waiting.
+    await nextTurn();
     for (; this.#running.size < most && this.#mayTake(shift); started++) {
       const job = await claim(shift.db, shift.id, [...this.#running.keys()]);
       if (!job) break;
@@ -161,7 +162,7 @@ export class Worker {
       await this.#run(shift, job, ending);
     } catch (thrown) {
       const error = KernelError.from(ending.signal.reason ?? thrown);
-      if (shift.ctx.signal.aborted || error.message === KERNEL_CLOSED) return await giveBack(db, job);
+      if (shift.ctx.signal.aborted) return await giveBack(db, job);
       this.#tally.failed++;
       const why = await this.#own.service("secrets").redact(formatError(error));
       this.#own.log.warn(

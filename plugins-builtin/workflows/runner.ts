@@ -2,7 +2,6 @@
 import {
   type Context,
   formatError,
-  KERNEL_CLOSED,
   KernelError,
   type NewMessage,
   type Origin,
@@ -109,7 +108,7 @@ async function walked(parent: Ctx, db: Database, run: RunRow, isAttended: boolea
     return { state: "done", output: await walk.all() };
   } catch (thrown) {
     const { code, message, hint } = KernelError.from(over.signal.reason ?? thrown);
-    if (parent.signal.aborted || message === KERNEL_CLOSED) throw thrown;
+    if (parent.signal.aborted) throw thrown;
     if (thrown === WAITING) return { state: "waiting", waiting: walk.waiting };
     const { redact } = parent.service("secrets");
     return {

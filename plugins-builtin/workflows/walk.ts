@@ -6,7 +6,6 @@ import {
   formatTime,
   isRecord,
   type Json,
-  KERNEL_CLOSED,
   KernelError,
   provenanceIn,
   type ToolResult,
@@ -143,7 +142,7 @@ export class Walk {
     try {
       await (step.tool ? this.#call(ctx, step.tool, input, result) : this.#ask(ctx, step, result));
     } catch (thrown) {
-      if (ctx.signal.aborted || KernelError.from(thrown).message === KERNEL_CLOSED) throw thrown;
+      if (ctx.signal.aborted) throw thrown;
       await this.#record(step, "failed", result);
       const error = KernelError.from(thrown);
       if (hasEffects && mayHaveWorked(error)) this.unsettled.add(step.id);

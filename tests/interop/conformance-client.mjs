@@ -23,7 +23,10 @@ fs.writeFileSync(
 );
 
 async function signIn() {
-  const options = { env: { KERNEL_HOME: home }, stdio: ["ignore", "pipe", "inherit"] };
+  const options = {
+    env: { KERNEL_HOME: home, NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE },
+    stdio: ["ignore", "pipe", "inherit"],
+  };
   const child = spawn(process.execPath, [BIN, "mcp", "login", "s", "--json"], options);
   readline.createInterface({ input: child.stdout }).once("line", (line) => fetch(JSON.parse(line).open));
   await once(child, "exit");
