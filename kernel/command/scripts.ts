@@ -20,7 +20,8 @@ export class Scripts {
   /** Differs with V8's version and flags, and with the processor. */
   readonly #tag = cachedDataVersionTag();
   readonly #exports = new Map<string, unknown>();
-  readonly #compiled: { script: Script; file: string; ofSource: number }[] = [];
+  /** By the file that keeps each. */
+  readonly #compiled = new Map<string, { script: Script; ofSource: number }>();
   #isCacheWhole = true;
 
   constructor(cache: string) {
@@ -43,7 +44,7 @@ export class Scripts {
     if (this.#isCacheWhole) return;
     try {
       fs.mkdirSync(this.#cache, { recursive: true, mode: 0o700 });
-      for (const { script, file, ofSource } of this.#compiled) {
+      for (const [file, { script, ofSource }] of this.#compiled) {
         const data = script.createCachedData();
         const checksum = Buffer.alloc(CHECKSUM_BYTES);
         checksum.writeUInt32LE(crc32(data, ofSource));
@@ -64,7 +65,7 @@ export class Scripts {
     const cachedData = intactData(file, ofSource);
     const script = new Script(source.toString(), { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) this.#isCacheWhole = false;
-    this.#compiled.push({ script, file, ofSource });
+    this.#compiled.set(file, { script, ofSource });
     return script;
   }
 }

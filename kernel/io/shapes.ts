@@ -13,7 +13,7 @@ import { type Places, runsLater } from "./places.ts";
 export function shapes(host: Host, frame: Frame, places: Places): (file: string) => string {
   const fold = (text: string): string => text.toLowerCase().normalize();
   const scopes = [
-    ...host.registry.wiring.everyRule.flatMap(({ capability, except = [] }) => [
+    ...host.registry.wiring.rules.all.flatMap(({ capability, except = [] }) => [
       capability,
       ...except.map((scope) => `:${scope}`),
     ]),

@@ -117,7 +117,7 @@ async function load(
     code = await compile(host, build, reader);
   }
   if (!code && hasManifest) {
-    const hint = "Add an index.js, or a file under tools/. It loads as soon as one is there.";
+    const hint = `${host.registry.wiring.formats.hint} It loads as soon as it does.`;
     const lacking = notes.notRun.length > 0 ? ` that runs here. It has: ${notes.notRun.join("; ")}` : "";
     throw new KernelError("PLUGIN_LOAD_FAILED", `${id} has a manifest and no code${lacking}`, { hint });
   }

@@ -22,20 +22,22 @@ interface Known {
 /** The formats that are contributed. None comes from a folder, since folders are read with them. */
 export class Formats {
   readonly #host: Host;
+  readonly #plugins: Plugin[];
   readonly #known: Known[];
 
   constructor(host: Host, plugins: Plugin[]) {
     this.#host = host;
-    this.#known = plugins
-      .filter((plugin) => plugin.kind !== "folder" && host.records.of(plugin).enabled !== false)
-      .flatMap((plugin) =>
-        (plugin.version?.description.contributes.formats ?? []).map(({ name, methods, data }) => ({
-          plugin,
-          name,
-          methods,
-          extensions: (data.extensions ?? []) as string[],
-        })),
-      );
+    this.#plugins = plugins.filter(
+      (plugin) => plugin.kind !== "folder" && host.records.of(plugin).enabled !== false,
+    );
+    this.#known = this.#plugins.flatMap((plugin) =>
+      (plugin.version?.description.contributes.formats ?? []).map(({ name, methods, data }) => ({
+        plugin,
+        name,
+        methods,
+        extensions: (data.extensions ?? []) as string[],
+      })),
+    );
   }
 
   /** Says what a folder was read with. A format that could not start may do so once the config has changed. */
@@ -44,6 +46,17 @@ export class Formats {
       this.#known.map(({ name }) => name).join() +
       (isShortHanded ? digest(JSON.stringify(this.#host.config.raw)) : "")
     );
+  }
+
+  /** For someone whose folder has nothing that a runtime or a format knows. */
+  get hint(): string {
+    const signs = ["runtimes", "formats"]
+      .flatMap((point) =>
+        this.#plugins.flatMap(({ version }) => version?.description.contributes[point] ?? []),
+      )
+      .flatMap(({ data }) => (data.sign ? [String(data.sign)] : []));
+    const either = new Intl.ListFormat("en", { type: "disjunction" }).format(signs);
+    return `A plugin has ${either || "code for one of the runtimes"}.`;
   }
 
   get extensions(): string[] {

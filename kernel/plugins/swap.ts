@@ -1,10 +1,12 @@
 // An install is decided by one write, that of its record in plugins.yaml. Until then the new files wait beside the
 // old ones; after it, whichever process looks first puts them in place. So a kill leaves one version or the other.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { PluginRecord } from "../../schemas/plugins.ts";
 import type { Host } from "../host.ts";
-import { digest, namesIn, remove, withLock } from "../state/disk.ts";
+import { digest, namesIn, remove } from "../state/disk.ts";
+import { withLock } from "../state/locks.ts";
 import { move } from "../state/trees.ts";
 
 const WAITING = ".next-";

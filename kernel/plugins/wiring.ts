@@ -5,14 +5,13 @@ import {
   type ErrorData,
   KernelError,
   type Manifest,
-  type Origin,
   type PluginState,
-  type Rule,
 } from "../../sdk/core/index.ts";
 import type { WiredHook } from "../calls/hooks.ts";
 import type { Host } from "../host.ts";
 import { barOf } from "../policy/allowlist.ts";
 import { applies } from "../policy/capabilities.ts";
+import { RuleBook } from "../policy/rule-book.ts";
 import { ContributionTable } from "./contributions.ts";
 import { Formats } from "./formats.ts";
 import { grantOf, pendingOf } from "./grants.ts";
@@ -30,11 +29,7 @@ export interface Obstacle {
 export class Wiring {
   readonly hooks = new Map<string, WiredHook>();
   readonly formats: Formats;
-  /** The owner's rules, and those of the preset. */
-  readonly #standing: readonly Rule[];
-  readonly #profiles: Map<string, Rule[]>;
-  readonly #usualProfile: string;
-  readonly #rules = new Map<string, readonly Rule[]>();
+  readonly rules: RuleBook;
   readonly #host: Host;
   readonly #plugins: Plugin[];
   readonly #services = rootContainer.createChildContainer();
@@ -49,17 +44,7 @@ export class Wiring {
     this.#plugins = plugins;
     this.formats = new Formats(host, plugins);
     const enabled = plugins.filter((plugin) => host.records.of(plugin).enabled !== false);
-    const { rules, preset, unattended } = host.config.own.policy;
-    // In a scratch kernel every file is a test's own, and nobody is there to ask.
-    const sets = (host.isScratch ? [] : enabled)
-      .flatMap(({ kind, version }) => (kind !== "folder" && version?.description.contributes.ruleSets) || [])
-      .map(({ name, data }) => ({ name, rules: data.rules as unknown as Rule[] }));
-    const rulesOf = (wanted: string): Rule[] => sets.flatMap((set) => (set.name === wanted ? set.rules : []));
-    this.#standing = [...(rules as Rule[]), ...rulesOf(preset)];
-    this.#profiles = new Map(
-      sets.filter(({ name }) => name.startsWith("unattended/")).map(({ name }) => [name, rulesOf(name)]),
-    );
-    this.#usualProfile = `unattended/${unattended}`;
+    this.rules = new RuleBook(host, enabled);
     for (const owner of plugins) {
       for (const [name, spec] of Object.entries(owner.version?.manifest.hooks ?? {})) {
         if (!this.hooks.has(name)) this.hooks.set(name, { spec, owner, taps: [] });
@@ -67,23 +52,6 @@ export class Wiring {
     }
     for (const plugin of enabled) this.#tap(plugin);
     this.#provide(enabled);
-  }
-
-  /** Those that could hold for some origin. */
-  get everyRule(): Rule[] {
-    return [...this.#standing, ...[...this.#profiles.values()].flat()];
-  }
-
-  /** Each job's profile adds its rules, so one more job never lifts another's. One that is unknown is the usual. */
-  rulesFor({ principals }: Origin): readonly Rule[] {
-    const names = principals.flatMap((each) => (each.kind === "job" ? [`unattended/${each.profile}`] : []));
-    const known = [
-      ...new Set(names.map((name) => (this.#profiles.has(name) ? name : this.#usualProfile))),
-    ].sort();
-    const key = known.join();
-    if (!this.#rules.has(key))
-      this.#rules.set(key, [...this.#standing, ...known.flatMap((name) => this.#profiles.get(name) ?? [])]);
-    return this.#rules.get(key) as Rule[];
   }
 
   obstacleOf(plugin: Plugin, path: Plugin[] = []): Obstacle | undefined {

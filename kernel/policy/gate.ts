@@ -12,7 +12,7 @@ import type { Frame } from "../calls/frame.ts";
 import { fire } from "../calls/hooks.ts";
 import type { Host } from "../host.ts";
 import { grantOf } from "../plugins/grants.ts";
-import { mapStrings } from "../state/config.ts";
+import { mapStrings } from "../state/values.ts";
 import { meaningOf, type Resource } from "./capabilities.ts";
 import { decide } from "./decide.ts";
 
@@ -31,7 +31,7 @@ export function judge(
 ): Decision {
   const facts = {
     catalogue: host.registry.catalogue,
-    rules: host.registry.wiring.rulesFor(origin),
+    rules: host.registry.wiring.rules.for(origin),
     isBuiltin: () => actor.kind === "builtin",
     grantOf(id: string): readonly string[] {
       // While a plugin reloads two versions of it run, and each may do only what it declares itself.

@@ -66,7 +66,7 @@ export async function candidateFrom(
   if (loadError && !build.lacksSandbox) throw loadError;
   if (build.isEmpty) {
     throw new KernelError("INVALID_INPUT", `${wanted ?? name} is not a plugin`, {
-      hint: "A plugin has an index.js, files under tools/, a .wasm file, skills, or HTTP tools in YAML.",
+      hint: host.registry.wiring.formats.hint,
     });
   }
   const version = versionOf(host, stage, build);

@@ -10,8 +10,9 @@ import {
 } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
 import type { Plugin } from "../plugins/plugin.ts";
-import { isSecretAt, mapStrings, SECRET_KEY, URL_PASSWORD, valueAt } from "../state/config.ts";
+import { isSecretAt, SECRET_KEY, URL_PASSWORD } from "../state/config.ts";
 import { attempt } from "../state/disk.ts";
+import { mapStrings, valueAt } from "../state/values.ts";
 import { REDACTED } from "../state/vault.ts";
 import { asOwner } from "./consent.ts";
 

@@ -1,14 +1,9 @@
 import type { PluginRecord } from "../../schemas/plugins.ts";
-import {
-  type Consent,
-  type Context,
-  isOwnerInPerson,
-  KernelError,
-  principalName,
-} from "../../sdk/core/index.ts";
+import { type Consent, type Context, isOwnerInPerson, KernelError } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
 import { wantsOf } from "../plugins/grants.ts";
 import type { Plugin } from "../plugins/plugin.ts";
+import { provenanceOf } from "../policy/gate.ts";
 
 /** The record after the owner's answer. What the plugin no longer wants is dropped, and needs a new yes. */
 export function withConsent(
@@ -35,7 +30,6 @@ export async function asOwner(
   const isOwner = isOwnerInPerson(origin);
   const rule = "Only the owner, in person, may change the kernel";
   const plugin = caller?.id ?? "kernel";
-  const principals = origin.principals.map(principalName);
   const effect = isOwner ? "allow" : "deny";
   await host.journal.audit({
     effect,
@@ -43,8 +37,7 @@ export async function asOwner(
     capability: change,
     resource: subject,
     rule,
-    principals,
-    trace: origin.trace,
+    ...provenanceOf(origin),
   });
   if (!isOwner)
     throw new KernelError("CAPABILITY_DENIED", `${plugin} was refused ${change}`, {

@@ -1,5 +1,4 @@
 import path from "node:path";
-
 import { type PluginRecord, pluginsSchema } from "../../schemas/plugins.ts";
 import {
   type Context,

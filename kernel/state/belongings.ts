@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { JsonObject } from "../../sdk/core/index.ts";
-import { KernelError } from "../../sdk/core/index.ts";
+import { type JsonObject, KernelError } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
-import { digest, namesIn, readJson, remove, withLock, writeAtomic } from "./disk.ts";
+import { digest, namesIn, readJson, remove, writeAtomic } from "./disk.ts";
+import { withLock } from "./locks.ts";
 
 const MAX_SETTINGS_BYTES = 4 * 1024 * 1024;
 

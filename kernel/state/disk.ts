@@ -1,11 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { KernelError } from "../../sdk/core/index.ts";
 import { holding, pinEntry } from "./pins.ts";
 
-const LOCK_WAIT_MS = 60_000;
 const DAY_MS = 86_400_000;
 
 export const ABSENT = "absent";
@@ -145,40 +143,4 @@ export function removeOlderThan(days: number, folder: string): void {
     const changed = fs.lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
     if (changed < Date.now() - days * DAY_MS) remove(file);
   }
-}
-
-/** Runs `action` while no other process does so for the same name. A dead process's lock is taken over. */
-export async function withLock<T>(name: string, action: () => T | Promise<T>): Promise<T> {
-  const lock = `${name}.lock`;
-  const deadline = Date.now() + LOCK_WAIT_MS;
-  while (!tryLock(lock)) {
-    if (Date.now() > deadline) {
-      throw new KernelError("CONFLICT", `Another process holds ${lock}`, {
-        hint: "Let it finish, then retry.",
-      });
-    }
-    await sleep(10);
-  }
-  try {
-    return await action();
-  } finally {
-    remove(lock);
-  }
-}
-
-function tryLock(lock: string): boolean {
-  try {
-    fs.writeFileSync(lock, String(process.pid), { flag: "wx" });
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-    if (attempt(() => isAbandoned(lock))) remove(lock);
-    return false;
-  }
-}
-
-function isAbandoned(lock: string): boolean {
-  const holder = Number(fs.readFileSync(lock, "utf8"));
-  const age = Date.now() - fs.statSync(lock).mtimeMs;
-  return holder ? !attempt(() => process.kill(holder, 0)) || age > 10 * LOCK_WAIT_MS : age > 1000;
 }

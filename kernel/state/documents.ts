@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Document, Node } from "yaml";
 import { type ErrorCode, isRecord, type JsonObject, KernelError } from "../../sdk/core/index.ts";
-import { attempt, withLock, writeAtomic } from "./disk.ts";
+import { attempt, writeAtomic } from "./disk.ts";
+import { withLock } from "./locks.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
 

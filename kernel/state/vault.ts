@@ -2,7 +2,8 @@ import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:
 import fs from "node:fs";
 import { KernelError } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
-import { attempt, readJson, stampOf, withLock, writeAtomic } from "./disk.ts";
+import { attempt, readJson, stampOf, writeAtomic } from "./disk.ts";
+import { withLock } from "./locks.ts";
 
 const NAME = /^([a-z][a-z0-9@-]*\/)?\w[\w.-]{0,99}$/;
 const MAX_BYTES = 64 * 1024;

@@ -9,6 +9,8 @@ export interface Checkpoint {
   /** The ids of trees: the files as they were, and as the turn left them, if it lived to say. */
   before: string;
   after?: string;
+  /** Its turn has not ended well. Asked for again, that goes on from the files that it has changed. */
+  mayGoOn?: boolean;
 }
 
 /** `body` is the checkpoint as JSON, which escapes the NUL that PostgreSQL refuses. */
@@ -32,7 +34,7 @@ export async function put(ctx: Context, checkpoint: Checkpoint): Promise<void> {
   await (await connect(ctx))
     .insertInto("checkpoints")
     .values({ id: checkpoint.id, created_at: checkpoint.time, body })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet({ body }))
+    .onConflict((conflict) => conflict.column("id").doUpdateSet({ created_at: checkpoint.time, body }))
     .execute();
 }
 

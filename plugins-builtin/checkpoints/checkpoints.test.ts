@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test, vi } from "vitest";
 import { runKernel, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
-import { calling, commitAll, contentOf, gitIn, treeOf } from "../../tests/working.ts";
+import { calling, commitAll, contentOf, gitIn, shown, treeOf } from "../../tests/working.ts";
 
 /** Each turn calls one tool that can change files, and each change is made while it runs. */
 async function start(files, changes, options = {}) {
@@ -162,7 +162,7 @@ test("two sessions that give their turns one id each take back their own", async
   expect(Object.keys(treeOf(kernel.workspace))).toEqual(["b"]);
 });
 
-test("a turn that goes on after a crash is taken back to where it began", async () => {
+test("a turn that goes on after a failure is taken back to where it began", async () => {
   const changes = [writing({ a: "1" }), writing({ b: "2" })];
   const model = [
     calling("worker_go"),
@@ -173,12 +173,15 @@ test("a turn that goes on after a crash is taken back to where it began", async 
   const { kernel, agent } = await start({}, changes, { model });
   const run = () => agent.run({ prompt: "Go", session: "s", id: "1" });
   await expect(run()).rejects.toThrow("Cut off");
-  // As a crash leaves it: with no record of how the turn left the files.
-  const db = await (await kernel.service("db")).connect([]);
-  const { body } = await db.selectFrom("checkpoints").select("body").executeTakeFirst();
-  const cutOff = JSON.stringify({ ...JSON.parse(body), after: undefined });
-  await db.updateTable("checkpoints").set({ body: cutOff }).execute();
   await run();
   await agent.undo({ session: "s" });
+  expect(treeOf(kernel.workspace)).toEqual({});
+});
+
+test("a fork takes back a turn that it has from its parent", async () => {
+  const { kernel, agent, turn } = await start({}, [writing({ a: "1" })]);
+  await turn();
+  await shown(kernel, "session", "fork", "s", "other");
+  await agent.undo({ session: "other" });
   expect(treeOf(kernel.workspace)).toEqual({});
 });

@@ -1,4 +1,4 @@
-import { definePlugin, sessionOf } from "agent-kernel/sdk";
+import { definePlugin } from "agent-kernel/sdk";
 import { commands } from "./commands.ts";
 import type { State } from "./workspace.ts";
 
@@ -8,8 +8,8 @@ export default definePlugin({
   activate: (ctx): State => ({ own: ctx, open: new Set() }),
   hooks: {
     "turn.changing": async (change, ctx) => (await turns()).before(change, ctx),
-    async "turn.ended"({ turn }, ctx) {
-      if (ctx.state.open.delete(sessionOf(ctx.origin))) await (await turns()).after(turn, ctx);
+    async "turn.ended"({ turn, error }, ctx) {
+      if (ctx.state.open.size > 0) await (await turns()).after(turn, error !== undefined, ctx);
     },
     "turn.undoing": async (undoing, ctx) => (await turns()).takeBack(undoing, ctx),
   },

@@ -1,38 +1,41 @@
 import { hash } from "node:crypto";
 import {
-  type Context,
   KernelError,
+  type Origin,
   sessionOf,
   shellWord,
   type TurnChange,
   type TurnUndoing,
 } from "agent-kernel/sdk";
-import { all, expire, get, put } from "./catalogue.ts";
+import { all, type Checkpoint, expire, get, put } from "./catalogue.ts";
 import type { Change } from "./shadow.ts";
 import { describeRestored } from "./wording.ts";
 import { type Call, restore, snapshot, withShadow } from "./workspace.ts";
 
 const DAY_MS = 86_400_000;
+/** A UUID or a hash. */
+const UNIQUE = /[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}/;
 
 export async function before(change: TurnChange, ctx: Call): Promise<TurnChange | undefined> {
   const { turn, prompt, notices } = change;
-  const id = idOf(ctx, turn);
+  const id = idOf(turn, sessionOf(ctx.origin));
   const workspace = ctx.origin.mounts.workspace as string;
   // What a sub-agent changes is a part of the turn above it.
-  if (ctx.origin.labels.some((label) => ctx.state.open.has(label.replace(/^session:/, "")))) return undefined;
+  if (idsIn(ctx.origin).some((each) => ctx.state.open.has(each))) return undefined;
   // Whoever may not read the workspace has no tool that changes it.
   if (!(await ctx.can("resource.search", "."))) return undefined;
   try {
     await ctx.pauseDeadlines(() =>
       withShadow(ctx, workspace, async (shadow) => {
-        // A turn that goes on after a crash has changed files already.
         const earlier = await get(ctx, id);
-        if (earlier?.workspace === workspace && !earlier.after) return;
+        if (earlier?.mayGoOn && (await isLatest(ctx, earlier)))
+          return put(ctx, { ...earlier, after: undefined });
         const label = prompt.trim().slice(0, 100).toWellFormed();
-        await put(ctx, { id, workspace, label, time: Date.now(), before: await snapshot(ctx, shadow) });
+        const before = await snapshot(ctx, shadow);
+        await put(ctx, { id, workspace, label, time: Date.now(), before, mayGoOn: true });
       }),
     );
-    ctx.state.open.add(sessionOf(ctx.origin));
+    ctx.state.open.add(id);
     return undefined;
   } catch (thrown) {
     ctx.signal.throwIfAborted();
@@ -41,12 +44,14 @@ export async function before(change: TurnChange, ctx: Call): Promise<TurnChange 
   }
 }
 
-export function after(turn: string, ctx: Call): Promise<void> {
-  return ctx.pauseDeadlines(async () => {
-    const checkpoint = await get(ctx, idOf(ctx, turn));
+export async function after(turn: string, hasFailed: boolean, ctx: Call): Promise<void> {
+  const id = idOf(turn, sessionOf(ctx.origin));
+  if (!ctx.state.open.delete(id)) return;
+  await ctx.pauseDeadlines(async () => {
+    const checkpoint = await get(ctx, id);
     if (!checkpoint) return;
     await withShadow(ctx, checkpoint.workspace, async (shadow) =>
-      put(ctx, { ...checkpoint, after: await snapshot(ctx, shadow, checkpoint.before) }),
+      put(ctx, { ...checkpoint, after: await snapshot(ctx, shadow, checkpoint.before), mayGoOn: hasFailed }),
     );
     await forgetOld(ctx);
   });
@@ -65,7 +70,7 @@ export async function takeBack(undoing: TurnUndoing, ctx: Call): Promise<TurnUnd
 /** Only the files that the turn changed go back, and none if that would drop a later change to one of them. */
 async function restoreTurn({ turn, isForced }: TurnUndoing, ctx: Call): Promise<string> {
   // Some stored checkpoints go by the turn's id alone.
-  const checkpoint = (await get(ctx, idOf(ctx, turn))) ?? (await get(ctx, turn));
+  const checkpoint = (await get(ctx, idOf(turn, sessionOf(ctx.origin)))) ?? (await get(ctx, turn));
   if (!checkpoint) return "It has no checkpoint, so no file was changed.";
   const { workspace, before, after } = checkpoint;
   if (workspace !== ctx.origin.mounts.workspace)
@@ -90,9 +95,21 @@ async function restoreTurn({ turn, isForced }: TurnUndoing, ctx: Call): Promise<
   });
 }
 
-/** Callers may choose a turn's id, so two sessions can have the same. */
-function idOf({ origin }: Context, turn: string): string {
-  return hash("sha256", `${sessionOf(origin)} ${turn}`).slice(0, 32);
+/** Callers may choose a turn's id, so two sessions can have the same. A unique one also holds in a session's forks. */
+function idOf(turn: string, session?: string): string {
+  return UNIQUE.test(turn) ? turn : hash("sha256", `${session} ${turn}`).slice(0, 32);
+}
+
+/** Those of the turn, and of the turns that it is a sub-agent of. */
+function idsIn({ labels }: Origin): string[] {
+  const named = (kind: string): string[] =>
+    labels.flatMap((label) => (label.startsWith(kind) ? [label.slice(kind.length)] : []));
+  return named("turn:").flatMap((turn) => named("session:").map((session) => idOf(turn, session)));
+}
+
+/** Going back puts a later one on top, as does any other turn's change, which must not count as this one's. */
+async function isLatest(ctx: Call, { id }: Checkpoint): Promise<boolean> {
+  return (await all(ctx)).find(({ workspace }) => workspace === ctx.origin.mounts.workspace)?.id === id;
 }
 
 async function forgetOld(ctx: Call): Promise<void> {

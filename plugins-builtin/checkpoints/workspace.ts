@@ -7,8 +7,8 @@ const IGNORE_FILE = /(^|\/)\.(git|rg)?ignore$/;
 
 export interface State {
   own: Context;
-  /** The sessions whose running turn has a checkpoint. */
-  open: Set<string | undefined>;
+  /** The ids of the running turns' checkpoints. */
+  open: Set<string>;
 }
 
 export type Call = Context<State>;

@@ -7,6 +7,7 @@ export default definePlugin({
     formats: [
       {
         name: "http-tools",
+        sign: "HTTP tools in YAML",
         extensions: [".yaml", ".yml"],
         async read(folder, ctx) {
           const file = await loneYamlIn(folder);

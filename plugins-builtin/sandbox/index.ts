@@ -12,10 +12,11 @@ export default definePlugin({
     scripts: (ctx) => ({ run: async (script) => (await import("./js/script.ts")).runScript(script, ctx) }),
   },
   contributes: {
-    formats: [{ name: "wasm", extensions: [".wasm"], read: readModuleFolder }],
+    formats: [{ name: "wasm", sign: "a .wasm file", extensions: [".wasm"], read: readModuleFolder }],
     runtimes: [
       {
         name: "js",
+        sign: "an index.js, files under tools/",
         build: async (source: PluginSource) => (await import("./js/build.ts")).build(source),
         start: async (launch: Launch, ctx: Context<Pool>) =>
           launch.trusted

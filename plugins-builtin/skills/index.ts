@@ -5,6 +5,7 @@ import { mayHaveSkills, mayHoldSkills, type State, TOOL, withoutTool } from "./s
 
 const format: Format = {
   name: "skills",
+  sign: "skills",
   async read(folder) {
     const names = await folder.list("");
     if (await mayHoldSkills(folder, names)) return (await import("./format.ts")).readSkills(folder, names);

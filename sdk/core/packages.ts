@@ -48,6 +48,8 @@ export interface Package extends Contents, Provenance {
 /** A way to package or describe a plugin. Only built-ins and an embedder's plugins can add one. */
 export interface Format {
   name: string;
+  /** What a plugin of this kind has, such as "a .wasm file", for the hint about a folder that has nothing. */
+  sign?: string;
   /** A file whose name has one of these endings, such as `.zip`, is a plugin by itself. */
   extensions?: readonly string[];
   /** Opens such a file. Without this, it reads as a folder with only that file in it. */

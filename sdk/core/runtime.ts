@@ -17,6 +17,8 @@ declare module "./wiring.ts" {
 export interface Runtime {
   /** What a manifest's `runtime` says. */
   name: string;
+  /** As a format's. */
+  sign?: string;
   /** Gives nothing if the folder holds no code for this runtime. */
   build(source: PluginSource, ctx: Context): Promise<Uint8Array | undefined>;
   /** Throws `UNAVAILABLE` if the launch is not trusted and this machine cannot confine it. */

@@ -144,10 +144,10 @@ export async function openConsole({
       await page.getByLabel("Message", { exact: true }).fill(text);
       await page.keyboard.press("Enter");
     },
-    /** Drags a file or folder of this machine onto the page, as the system would. */
-    async drop(file) {
+    /** Drags files or a folder of this machine onto the page, as the system would. */
+    async drop(...files) {
       const session = await page.context().newCDPSession(page);
-      const data = { items: [], files: [file], dragOperationsMask: 1 };
+      const data = { items: [], files, dragOperationsMask: 1 };
       for (const type of ["dragEnter", "dragOver", "drop"])
         await session.send("Input.dispatchDragEvent", { type, x: 800, y: 400, data });
     },

@@ -171,6 +171,12 @@ test("plugins: dropping, consent, a chat that uses one, its settings, record and
   await sees("rejected,rejected,rejected", page.frameLocator("iframe"));
   expect(errors.splice(0)).toEqual([expect.stringContaining("404")]);
   await look("plugin page");
+  const refusals = await page.frames()[1].evaluate(() => {
+    const call = () => globalThis.kernel.call("forecast", { city: "Faro" });
+    return Promise.all(Array.from({ length: 150 }, () => call().then(() => "", String)));
+  });
+  expect(refusals.slice(0, 100).join("")).toBe("");
+  expect(refusals.join()).toContain("100 calls are waiting already");
 
   await go("Plugins");
   await sees("Drop a plugin here");
@@ -240,6 +246,8 @@ test("chat: hostile text, an approval, attachments, stopping, a restart, forks, 
   await dialog.waitFor({ state: "detached" });
   const attachment = path.join(tempFolder(), "résumé 1.txt");
   fs.writeFileSync(attachment, "Hello");
+  await drop(...Array(21).fill(attachment));
+  await sees("A message takes 20 files");
   await drop(attachment);
   await page.getByRole("button", { name: "Remove résumé 1.txt" }).waitFor();
   await say("hold on");
@@ -293,6 +301,7 @@ test("the desk, and the main action of each other page", async () => {
     config: { ...model.config, budget: { dailyUsd: 5 } },
     files: {
       "workspace/plans/lisbon.md": "\ufeff# Lisbon\r\n\r\nTake tram 28.\r\n",
+      "workspace/large.log": "a".repeat(4 * 1024 * 1024 + 1),
       "workflows/digest.yaml": WORKFLOW,
     },
   });
@@ -300,6 +309,8 @@ test("the desk, and the main action of each other page", async () => {
     fs.readFileSync(path.join(home, "workspace", name), { encoding: "utf8", flag: "a+" });
 
   await go("Desk");
+  await page.getByRole("link", { name: "large.log" }).click();
+  await sees("UTF-8 text of up to 4 MB");
   await press("plans");
   await page.getByRole("link", { name: "lisbon.md" }).click();
   await page.getByLabel("plans/lisbon.md").click();

@@ -96,4 +96,17 @@ test("documents installs by name, and its files read back as they were written",
     [{ path: "missing.md" }, "missing.md"],
   ] as const)
     await expect(made("pdf", source)).rejects.toThrow(reason);
+
+  const row = (cells, text = "a") => `${`|${text}`.repeat(cells)}|\n`;
+  const table = (columns, rows) => row(columns) + row(columns, "-") + row(columns).repeat(rows - 1);
+  const list = (depth) => Array.from({ length: depth }, (_, i) => `${"  ".repeat(i)}- a`).join("\n");
+  for (const [format, fitting, past, reason] of [
+    ["csv", table(10, 2000), table(3, 6667), "over 20,000 cells"],
+    ["html", list(9), list(10), "nested too deeply"],
+    ["pdf", table(12, 2), table(13, 2), "12 columns"],
+    ["xlsx", ...[32_767, 32_768].map((n) => table(1, 1) + row(1, "a".repeat(n))), "32,767 characters"],
+  ]) {
+    await made(format, { markdown: fitting });
+    await expect(made(format, { markdown: past })).rejects.toThrow(reason);
+  }
 });

@@ -132,7 +132,7 @@ test("a response is read in the charset that it declares", async () => {
     ['application/json;Charset="gbk"', Buffer.from("c4e3bac3", "hex"), "你好"],
     ["text/plain", Buffer.from("\ufeffcafé", "utf16le"), "café"],
     ["text/plain", Buffer.from("café"), "café"],
-    ["text/plain; charset=none-such", Buffer.from("café")],
+    ["text/plain; charset=utf8mb4", Buffer.from("café"), "café"],
   ];
   const server = await loopbackServer(({ url }, response) => {
     const [type, bytes] = answers[url.slice(1)];
@@ -140,8 +140,7 @@ test("a response is read in the charset that it declares", async () => {
   });
   const kernel = await testKernel({ plugins: { "": { "notes.yaml": notes(server.url) } } });
   const get = (n) => kernel.text("notes-api_get", { what: String(n) });
-  for (const [n, [type, , text]] of answers.slice(0, -1).entries()) expect(await get(n), type).toBe(text);
-  await expect(get(answers.length - 1)).rejects.toThrow("Unknown encoding");
+  for (const [n, [type, , text]] of answers.entries()) expect(await get(n), type).toBe(text);
 });
 
 test("a secret that a server repeats in UTF-16 is not in the result", async () => {

@@ -1,4 +1,4 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import {
   type Context,
   type HttpResponse,
@@ -49,7 +49,7 @@ async function send(
   // Where a server repeats a secret the kernel puts its placeholder, which the model has no use for.
   const text = [...secrets].reduce(
     (rest, [name, placeholder]) => rest.replaceAll(placeholder, `[secret ${name}]`),
-    legacyHookDecode(bytes, CHARSET.exec(contentType)?.[1]),
+    legacyHookDecode(bytes, normalizeEncoding(CHARSET.exec(contentType)?.[1] ?? "") ?? undefined),
   );
   if (status < 300) return { content: [{ type: "text", text: text || `HTTP ${status}` }] };
   return { content: [{ type: "text", text: `HTTP ${status}\n${text}`.trimEnd() }], isError: true };
