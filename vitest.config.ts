@@ -33,8 +33,8 @@ export default defineConfig({
         extends: true,
         test: {
           name: "unit",
-          // Hundreds of sandboxes each live for a moment, too short for V8's optimised code to pay back.
-          execArgv: ["--liftoff-only"],
+          // Each file and each sandbox lives for a moment, too short for V8's optimised code to pay back.
+          execArgv: ["--liftoff-only", "--no-opt"],
           env: { NODE_EXTRA_CA_CERTS: "" },
           globalSetup: "tests/has-jail.ts",
           exclude: ["tests/{interop,soak}/**", "{node_modules,dist,.cache}/**"],

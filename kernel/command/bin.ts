@@ -12,7 +12,8 @@ for (const name of ["assert", "crypto", "dns", "http", "perf_hooks", "worker_thr
 
 // A short run would spend a third of its time and memory on optimising code. What is really busy still gets there.
 v8.setFlagsFromString("--wasm-tiering-budget=2000000000");
-// Other versions of V8 may not know this one, and would say so on every start.
+// A V8 that does not know a flag says so on every start.
+if (/^v20\./.test(process.version)) v8.setFlagsFromString("--interrupt-budget=3000000");
 if (/^v2[2-6]\./.test(process.version)) v8.setFlagsFromString("--invocation-count-for-turbofan=100000");
 // Room for new objects would grow by 10 to 30 MB, which only a server under load gains from.
 if (!invocation.isServer) v8.setFlagsFromString("--semi-space-growth-factor=1");

@@ -7,10 +7,10 @@ import { telegramServer } from "../platforms/telegram.ts";
 import { newHome, startServe } from "../serving.ts";
 import { modelServer, runKernel, writeFiles } from "../support.ts";
 
-const [CHATS, EACH, JOBS, KILLS] = [25, 40, 200, 30];
+const [CHATS, EACH, JOBS, KILLS] = process.env.FULL_SIZE ? [25, 40, 200, 30] : [25, 12, 60, 10];
 const range = (length) => Array.from({ length }, (_, i) => i);
 
-test("1,000 messages and 200 jobs outlast 30 kills: none lost, each chat in order, and no effect twice", async () => {
+test(`${CHATS * EACH} messages and ${JOBS} jobs outlast ${KILLS} kills: none lost, each chat in order, and no effect twice`, async () => {
   const [home, telegram, model] = [newHome(), await telegramServer(), await modelServer(stubborn)];
   const { effects, plugin, policy } = await worldToActOn();
   const allow = range(CHATS).map((i) => ({ who: `telegram:${i + 1}`, role: "member" }));

@@ -83,7 +83,7 @@ test("endless output is stopped", async () => {
   );
 });
 
-test("a small document that unpacks to 1.5 GB is stopped", async () => {
+test.runIf(process.env.FULL_SIZE)("a small document that unpacks to 1.5 GB is stopped", async () => {
   const pieces = [];
   const zip = new Zip((_, piece) => pieces.push(piece));
   const entry = new ZipDeflate("word/document.xml", { level: 1 });
