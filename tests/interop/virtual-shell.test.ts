@@ -58,8 +58,8 @@ test("virtual-shell installs by name, and runs scripts over the workspace within
   expect(await bash("f() { f; }; f")).toContain("maximum recursion depth (30) exceeded\n");
   expect(await bash("cat large.txt")).toContain("over the 8 MB");
   expect(await bash("#".repeat(200_000), 120)).toBe("[Exit code 0]");
-  await expect(bash("#".repeat(200_001))).rejects.toThrow("200000");
-  await expect(bash("true", 121)).rejects.toThrow("120");
+  expect(await bash("#".repeat(200_001))).toContain("more than 200000 characters");
+  expect(await bash("true", 121)).toContain("must be <= 120");
   const long = await bash("seq 100000 108000");
   expect(long).toMatch(/^100000\n.*\[16006 characters left out\].*108000\n\[Exit code 0\]$/s);
 });
