@@ -9,7 +9,7 @@ export function validatorModules(
   schemas: JsonSchema[],
 ): BuildOptions & { entryPoints: Record<string, string> } {
   const ajv = new Ajv({ ...AJV_OPTIONS, code: { source: true, esm: true } });
-  const byName = new Map(schemas.map((schema) => [validatorName(schema), schema]));
+  const byName = new Map(schemas.map((schema) => [validatorName(JSON.stringify(schema)), schema]));
   const plugin: Plugin = {
     name: "validators",
     setup({ onResolve, onLoad }) {

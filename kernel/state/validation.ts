@@ -39,8 +39,9 @@ export type Checker<T = JsonObject> = (input: unknown, root?: string[]) => Check
 
 type Validate = (value: unknown) => ErrorObject[];
 
-export function validatorName(schema: JsonSchema): string {
-  return `validator-${digest(JSON.stringify(schema))}`;
+/** `key` is the schema as JSON. */
+export function validatorName(key: string): string {
+  return `validator-${digest(key)}`;
 }
 
 /** Checks values against schemas. One that was not compiled at build time is a stranger's, and is timed. */
@@ -60,9 +61,7 @@ export class Validator {
   /** For many values, since finding a schema's validator takes longer than running it. */
   async checkerOf<T>(schema: JsonSchema): Promise<Checker<T>> {
     const key = JSON.stringify(schema);
-    const validate = this.#known.get(key) ?? (await this.#load(schema));
-    if (this.#known.size >= MAX_KNOWN) this.#known.clear();
-    this.#known.set(key, validate);
+    const validate = this.#known.get(key) ?? this.#keep(key, await this.#load(schema, key));
     return (input, root = []) => {
       const unknown: Problem[] = [];
       const value = conform(schema, input, root, unknown);
@@ -71,8 +70,14 @@ export class Validator {
     };
   }
 
-  async #load(schema: JsonSchema): Promise<Validate> {
-    const name = validatorName(schema);
+  #keep(key: string, validate: Validate): Validate {
+    if (this.#known.size >= MAX_KNOWN) this.#known.clear();
+    this.#known.set(key, validate);
+    return validate;
+  }
+
+  async #load(schema: JsonSchema, key: string): Promise<Validate> {
+    const name = validatorName(key);
     if (this.#prebuilt.includes(name)) return errorsBy(await bundled(name));
     const { Ajv } = (await import("ajv")).default;
     // One Ajv for each schema: an instance keeps all that it has compiled.
