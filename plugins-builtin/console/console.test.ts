@@ -102,6 +102,17 @@ test("a run that is sent again with its id runs once, and its exact request can 
   expect(await sent()).toEqual([]);
 });
 
+test("the exact requests of the latest 30 turns are kept, and no more", async () => {
+  const { url } = await modelServer(() => ({ content: "Hello" }));
+  const { api } = await servingKernel({
+    config: { agent: { model: "p/m" }, models: { providers: { p: { baseUrl: url } } } },
+  });
+  for (let n = 0; n <= 30; n++)
+    await api("/api/v1/runs", { id: `my-turn-${n}`, prompt: "Hi", session: "s", wait: true });
+  const kept = async (n) => (await api(`/api/v1/model/requests?turn=my-turn-${n}`))[1].length;
+  expect(await Promise.all([0, 1, 30].map(kept))).toEqual([0, 1, 1]);
+});
+
 test.skipIf(!hasJail)(
   "the terminal obeys the shell's policy, and runs nothing in a folder that is gone",
   async () => {
