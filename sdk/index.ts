@@ -11,6 +11,7 @@ export * from "./contracts/db.ts";
 export type * from "./contracts/extract.ts";
 export * from "./contracts/gateways.ts";
 export type * from "./contracts/git.ts";
+export * from "./contracts/history.ts";
 export type * from "./contracts/jail.ts";
 export type * from "./contracts/market.ts";
 export * from "./contracts/mask.ts";

@@ -1,4 +1,12 @@
-import { type Completion, isRecord, KernelError, type ModelEvent, type ModelRequest } from "agent-kernel/sdk";
+import {
+  type Completion,
+  Incremental,
+  isRecord,
+  KernelError,
+  type Message,
+  type ModelEvent,
+  type ModelRequest,
+} from "agent-kernel/sdk";
 import { cached } from "./cache.ts";
 import { withFailover } from "./failover.ts";
 import { type Route, routeTo } from "./route.ts";
@@ -66,11 +74,9 @@ async function valueIn(
 }
 
 function checked(request: ModelRequest | undefined): ModelRequest {
-  const isMessage = (message: unknown): boolean =>
-    isRecord(message) && ROLES.includes(message.role) && Array.isArray(message.content);
   const { model, system = "", messages, tools = [], maxOutputTokens = 1 } = request ?? {};
   const hasTexts = typeof model === "string" && typeof system === "string";
-  const hasLists = Array.isArray(messages) && messages.every(isMessage) && Array.isArray(tools);
+  const hasLists = Array.isArray(messages) && areMessages(messages) && Array.isArray(tools);
   if (request && hasTexts && hasLists && Number.isInteger(maxOutputTokens) && maxOutputTokens > 0)
     return request;
   throw new KernelError(
@@ -80,4 +86,14 @@ function checked(request: ModelRequest | undefined): ModelRequest {
       hint: "Give { model, messages }, each with the role user, assistant or tool. Instructions go in system.",
     },
   );
+}
+
+const wellFormed = new Incremental<boolean>();
+
+function areMessages(messages: Message[]): boolean {
+  const isMessage = (message: unknown): boolean =>
+    isRecord(message) && ROLES.includes(message.role) && Array.isArray(message.content);
+  // What is no object at all could not be remembered.
+  if (messages.length > 0 && !isMessage(messages.at(-1))) return false;
+  return wellFormed.over(messages, (are = true, added) => are && added.every(isMessage));
 }

@@ -1,4 +1,4 @@
-import type { Message, ModelRequest } from "agent-kernel/sdk";
+import { Incremental, type Message, type ModelRequest } from "agent-kernel/sdk";
 
 /** English takes about four bytes a token and Chinese three, so this errs on the high side. */
 const BYTES_PER_TOKEN = 3;
@@ -21,26 +21,21 @@ export function inputOf(prompt: Prompt): { likely: number; most: number } {
   return { likely: Math.ceil(size / BYTES_PER_TOKEN), most: size + MOST_HIDDEN_TOKENS };
 }
 
+const historySizes = new Incremental<number>();
+/** Every step of a turn sends the same tools, as a frozen list. */
+const toolSizes = new WeakMap<object, number>();
+
 function sizeOf({ system, tools, schema, messages = [] }: Prompt): number {
-  let bytes = bytesIn(system) + bytesIn(JSON.stringify(schema));
-  if (tools) bytes += measured(tools, sizeOfTools);
-  for (const message of messages) bytes += measured(message, sizeOfMessage);
-  return bytes;
+  const history = historySizes.over(messages, (bytes = 0, added) =>
+    added.reduce((sum, message) => sum + sizeOfMessage(message), bytes),
+  );
+  return bytesIn(system) + bytesIn(JSON.stringify(schema)) + (tools ? sizeOfTools(tools) : 0) + history;
 }
 
-const sizes = new WeakMap<object, number>();
-
-/** Every step of a turn sends the tools and the whole history again. They are frozen, and so are measured once. */
-function measured<Part extends object>(part: Part, measure: (part: Part) => number): number {
-  const known = sizes.get(part);
-  if (known !== undefined) return known;
-  const bytes = measure(part);
-  if (Object.isFrozen(part)) sizes.set(part, bytes);
+function sizeOfTools(tools: object): number {
+  const bytes = toolSizes.get(tools) ?? bytesIn(JSON.stringify(tools));
+  if (Object.isFrozen(tools)) toolSizes.set(tools, bytes);
   return bytes;
-}
-
-function sizeOfTools(tools: Prompt["tools"]): number {
-  return bytesIn(JSON.stringify(tools));
 }
 
 function sizeOfMessage(message: Message): number {

@@ -1,6 +1,7 @@
 import {
   type AssistantMessage,
   type ContentPart,
+  Incremental,
   isRecord,
   type Message,
   type ToolCall,
@@ -27,38 +28,24 @@ interface Unanswered {
  * only on those before it, so the start of a request stays the same from step to step.
  */
 export function repairHistory(messages: readonly Message[], model: string): Message[] {
-  const [first] = messages;
-  if (!first) return [GO_ON];
-  const earlier = repairs.get(first);
-  const repair = earlier?.isStartOf(messages, model) ? earlier : new Repair(model);
-  repairs.set(first, repair);
-  return repair.extendTo(messages);
+  const extend = (repair = new Repair(model), added: Message[]): Repair => repair.add(added);
+  return repairs.over(messages, extend, model).history;
 }
 
-/** By a history's first message, so that a turn's next step goes on where its last one stopped. */
-const repairs = new WeakMap<Message, Repair>();
+const repairs = new Incremental<Repair>();
 
 class Repair {
   readonly #model: string;
-  readonly #given: Message[] = [];
   readonly #repaired: Message[] = [];
   readonly #ids = new Set<string>();
   #unanswered: Unanswered[] = [];
-  /** A message that is not frozen may have been changed since it was read. */
-  #isReusable = true;
 
   constructor(model: string) {
     this.#model = model;
   }
 
-  isStartOf(messages: readonly Message[], model: string): boolean {
-    return this.#isReusable && model === this.#model && this.#given.every((each, i) => each === messages[i]);
-  }
-
-  extendTo(messages: readonly Message[]): Message[] {
-    for (const message of messages.slice(this.#given.length)) {
-      this.#given.push(message);
-      this.#isReusable &&= Object.isFrozen(message);
+  add(messages: readonly Message[]): this {
+    for (const message of messages) {
       const content = message.content.filter((part) =>
         /\S/.test(part.type === "text" ? part.text : part.data),
       );
@@ -66,6 +53,10 @@ class Repair {
       else if (message.role === "assistant") this.#addReply(message, content);
       else if (content.length > 0) this.#addPrompt(content);
     }
+    return this;
+  }
+
+  get history(): Message[] {
     const outcomes = this.#unanswered.map(unknownOutcome);
     return [...this.#repaired, ...(outcomes.length === 0 && this.#lacksPrompt() ? [GO_ON] : outcomes)];
   }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type ContentPart, KernelError, type Message } from "agent-kernel/sdk";
+import { type ContentPart, Incremental, KernelError, type Message } from "agent-kernel/sdk";
 import { keep, type Shelf } from "./keeping.ts";
 import type { Settings } from "./settings.ts";
 import type { Call } from "./state.ts";
@@ -13,8 +13,11 @@ const DESCRIBING = "describing-image";
 
 type Image = Extract<ContentPart, { type: "image" }>;
 
+const withImages = new Incremental<boolean>();
+
 export function hasImages(messages: readonly Message[]): boolean {
-  return messages.some(({ content }) => content.some(({ type }) => type === "image"));
+  const hasOne = ({ content }: Message): boolean => content.some(({ type }) => type === "image");
+  return withImages.over(messages, (has, added) => has || added.some(hasOne));
 }
 
 /** Puts words in the place of each image that the model cannot take. */

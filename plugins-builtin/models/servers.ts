@@ -25,6 +25,15 @@ export async function presetsOf(ctx: Call): Promise<KnownPreset[]> {
   );
 }
 
+export async function presetNamed(ctx: Call, name = ""): Promise<KnownPreset | undefined> {
+  const { fullName: api = "", data } =
+    (await ctx.contributions.list("providers")).find(
+      ({ builtin, data }) => builtin && Object.hasOwn(data.presets ?? {}, name),
+    ) ?? {};
+  const preset = data?.presets?.[name];
+  return preset && { ...preset, name, api };
+}
+
 /** Those of the config, and then the presets. */
 export async function providerNames(ctx: Call): Promise<string[]> {
   const presets = (await presetsOf(ctx)).map(({ name }) => name);
@@ -39,13 +48,12 @@ export function savedEntryOf(ctx: Call, name: string): ProviderEntry | undefined
 /** `entry` stands in for the config's, so that settings can be tried before they are saved. */
 export async function serverNamed(ctx: Call, name: string, entry?: ProviderEntry): Promise<Server> {
   const written = entry ?? savedEntryOf(ctx, name);
-  const presets = await presetsOf(ctx);
   // Under a preset's name, a plugin would be handed that preset's key.
-  const isPreset = presets.some((each) => each.name === name);
+  const isPreset = await presetNamed(ctx, name);
   const given = (isPreset ? undefined : await servedByPlugin(ctx, name, written)) ?? written;
   // Someone who names their own server after a well-known one must not send it that one's key by accident.
   const presetName = given?.preset ?? name;
-  const named = presets.find((each) => each.name === presetName);
+  const named = await presetNamed(ctx, presetName);
   if (!named && (!given || given.preset)) throw unknown(presetName, given, await providerNames(ctx));
   const isElsewhere =
     !given?.preset &&

@@ -147,11 +147,12 @@ const ROWS: Row[] = [
 ];
 
 export function dialectOf({ preset, baseUrl = "" }: ProviderSettings, model = ""): Dialect {
-  const host = `.${URL.parse(baseUrl)?.hostname}`;
-  const isServer = (name: string): boolean =>
-    name.includes(".") ? host.endsWith(`.${name}`) : name === preset;
+  const parts = URL.parse(baseUrl)?.hostname.split(".") ?? [];
+  const domains = parts.slice(0, -1).map((_, i) => parts.slice(i).join("."));
+  const isServer = (server: string): boolean => server === preset || domains.includes(server);
+  const name = model.toLowerCase();
   const fitting = ROWS.filter(
-    ({ servers, models }) => (servers?.some(isServer) ?? true) && (models?.test(model.toLowerCase()) ?? true),
+    ({ servers, models }) => (servers?.some(isServer) ?? true) && (models?.test(name) ?? true),
   );
   return Object.assign({}, USUAL, ...fitting.reverse());
 }

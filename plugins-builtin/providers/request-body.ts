@@ -1,16 +1,18 @@
 import type { JsonObject, ModelRequest } from "agent-kernel/sdk";
 
-/** A message as it stands in a body, with the comma before it. Kept in this form, it need only be copied. */
-export function encoded(message: JsonObject): Buffer {
-  return Buffer.from(withoutLoneSurrogates(`,${JSON.stringify(message)}`));
+/** Messages as they stand in a body, each with a comma before it. Kept in this form, they need only be copied. */
+export function encoded(messages: JsonObject[], after: Uint8Array = Buffer.alloc(0)): Buffer {
+  const json = messages.map((message) => `,${JSON.stringify(message)}`).join("");
+  return Buffer.concat([after, Buffer.from(withoutLoneSurrogates(json))]);
 }
 
-/** `messages` are {@link encoded} already, so that a step need not encode again those of the steps before. */
-export function bodyOf(fields: { model: string }, messages: Buffer[]): Buffer {
+/** The messages come in runs that are {@link encoded} already, so that a step can reuse those of the last. */
+export function bodyOf(fields: { model: string }, runs: Buffer[]): Buffer {
   const head = JSON.stringify({ ...fields, messages: undefined }).slice(0, -1);
+  const [first, ...rest] = runs.filter(({ length }) => length > 0);
   return Buffer.concat([
     Buffer.from(withoutLoneSurrogates(`${head},"messages":[`)),
-    ...messages.map((message, i) => (i === 0 ? message.subarray(",".length) : message)),
+    ...(first ? [first.subarray(",".length), ...rest] : []),
     Buffer.from("]}"),
   ]);
 }

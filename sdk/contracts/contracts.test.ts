@@ -1,4 +1,5 @@
-import { callApi, stageContent, wordsOf } from "agent-kernel/sdk";
+import { callApi, Incremental, stageContent, wordsOf } from "agent-kernel/sdk";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 
 test("an opening quote that is never closed ends at the next, so no line is searched again and again", () => {
@@ -16,4 +17,33 @@ test("a staged file's name does not start with a dot, even once it is cut", asyn
   const ctx = { dataDir: "", resources: { write: done, delete: done }, stageFile: async (file) => file };
   const rest = "a".repeat(49);
   expect((await stageContent(ctx, `report.${rest}`, "")).filePath.split("/").at(-1)).toBe(rest);
+});
+
+test("what is worked out step by step is what would be worked out afresh, whatever becomes of the history", () => {
+  const change = fc.record({
+    keep: fc.nat(6),
+    added: fc.array(fc.boolean(), { maxLength: 3 }),
+    variant: fc.constantFrom("a", "a", "b"),
+  });
+  const property = fc.property(fc.array(change), (changes) => {
+    const texts = new Incremental();
+    let [history, count] = [[], 0];
+    for (const { keep, added, variant } of changes) {
+      const fresh = added.map((isFrozen) => (isFrozen ? Object.freeze({ n: count++ }) : { n: count++ }));
+      history = [...history.slice(0, keep), ...fresh];
+      for (const message of history) if (!Object.isFrozen(message)) message.n = count++;
+      const extend = (list = [], more) => (list.push(...more.map(({ n }) => variant + n)) ? list : []);
+      expect(texts.over(history, extend, variant)).toEqual(history.map(({ n }) => variant + n));
+    }
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("a step pays only for the messages that are new", () => {
+  const [sizes, history, seen] = [new Incremental(), [], []];
+  for (let step = 0; step < 3; step++) {
+    history.push(Object.freeze({}), Object.freeze({}));
+    sizes.over(history, (_, added) => seen.push(added.length));
+  }
+  expect(seen).toEqual([2, 2, 2]);
 });

@@ -136,10 +136,9 @@ export function instantiate(plugin: PluginDefinition, warnings: string[] = []): 
 /** A contribution's name: its `name`, or else its `path`. */
 export function nameOf(contribution: object): string {
   const { name, path } = contribution as { name?: unknown; path?: unknown };
-  return [name ?? path]
-    .flat()
-    .filter((word) => typeof word === "string")
-    .join(" ");
+  const words = name ?? path;
+  if (typeof words === "string") return words;
+  return Array.isArray(words) ? words.filter((word) => typeof word === "string").join(" ") : "";
 }
 
 function call(owner: unknown, method: string, args: unknown[]): unknown {

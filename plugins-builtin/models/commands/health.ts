@@ -1,6 +1,6 @@
 import { type Fault, KernelError } from "agent-kernel/sdk";
 import { routeTo } from "../route.ts";
-import { presetsOf } from "../servers.ts";
+import { presetNamed } from "../servers.ts";
 import type { Call } from "../state.ts";
 import { choicesOf } from "./choices.ts";
 
@@ -30,7 +30,7 @@ function isForAgent({ use }: { use: string }): boolean {
 
 async function assertUsable(ctx: Call, model: string): Promise<void> {
   const { name, api, preset, baseUrl, keys, headers } = (await routeTo(ctx, model)).server;
-  const [variable] = (await presetsOf(ctx)).find((each) => each.name === preset)?.keyVariables ?? [];
+  const [variable] = (await presetNamed(ctx, preset))?.keyVariables ?? [];
   const refuse = (what: string, hint: string): never => {
     throw new KernelError("CONFIG_INVALID", `${name} has no ${what}`, { hint });
   };

@@ -1,6 +1,12 @@
-import { type Json, type JsonObject, type Message, type ProviderCall, textOf } from "agent-kernel/sdk";
+import {
+  Incremental,
+  type Json,
+  type JsonObject,
+  type Message,
+  type ProviderCall,
+  textOf,
+} from "agent-kernel/sdk";
 import { asRecord } from "../json.ts";
-import { onceIfFrozen } from "../memo.ts";
 import { bodyOf, encoded, functionsOf, withSchema } from "../request-body.ts";
 
 /** `window` is the context size to ask for, and `think` what the model is to be told about thinking. */
@@ -28,19 +34,22 @@ export function requestBody(
   };
   // `format` limits what the model can write, but is not shown to it.
   const system = withSchema(request);
-  const opening = system ? [encoded({ role: "system", content: system })] : [];
-  return bodyOf(fields, [...opening, ...messages.map(encode)]);
+  const opening = encoded(system ? [{ role: "system", content: system }] : []);
+  const history = histories.over(messages, (earlier, added) => encoded(added.map(toWire), earlier));
+  return bodyOf(fields, [opening, history]);
 }
 
-const encode = onceIfFrozen((message: Message): Buffer => {
+const histories = new Incremental<Buffer>();
+
+function toWire(message: Message): JsonObject {
   const images = message.content.flatMap((part) => (part.type === "image" ? [part.data] : []));
-  return encoded({
+  return {
     role: message.role,
     content: textOf(message),
     images: images.length > 0 ? images : undefined,
     ...fieldsOfRole(message),
-  });
-});
+  };
+}
 
 function fieldsOfRole(message: Message): JsonObject {
   if (message.role === "user") return {};

@@ -24,9 +24,11 @@ export function withImagesAfterResults(messages: Message[], needsReply = false):
   return moved;
 }
 
-/** Numbers the calls in order. Unlike hashes these ids cannot collide, and a longer history leaves them alone. */
-export function withMistralIds(messages: Message[]): Message[] {
-  const ids = new Map<string, string>();
+/**
+ * Numbers the calls in order, on from those in `ids`. Unlike hashes these cannot collide, and a longer history
+ * leaves them alone.
+ */
+export function withMistralIds(messages: Message[], ids = new Map<string, string>()): Message[] {
   const idFor = (given: string): string => {
     const id = ids.get(given) ?? `c${String(ids.size).padStart(8, "0")}`;
     ids.set(given, id);

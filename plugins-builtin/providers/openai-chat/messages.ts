@@ -1,13 +1,13 @@
 import {
   type AssistantMessage,
   type ContentPart,
+  Incremental,
   type JsonObject,
   type Message,
   type ModelRequest,
   textOf,
 } from "agent-kernel/sdk";
 import type { Dialect } from "../dialects.ts";
-import { onceIfFrozen } from "../memo.ts";
 import { encoded } from "../request-body.ts";
 import { withImagesAfterResults, withMistralIds } from "./history.ts";
 
@@ -16,30 +16,51 @@ const CACHE_MARKS = 2;
 
 type Replay = Pick<Dialect, "replay" | "unsignedCall">;
 
-/** The one system message comes first. */
-export function wireMessages({ system, messages, tools }: ModelRequest, dialect: Dialect): Buffer[] {
-  const shown = withImagesAfterResults(messages, dialect.hasMistralRules);
-  const history = dialect.hasMistralRules ? withMistralIds(shown) : shown;
-  // Writing to the cache costs extra, which a single question never earns back.
-  const isCached = dialect.caching === "cache_control" && (messages.length > 1 || Boolean(tools?.length));
-  const marked = isCached ? history.filter(({ role }) => role !== "assistant").slice(-CACHE_MARKS) : [];
-  const encode = encoderFor(dialect);
-  const wired = history.map((message) =>
-    marked.includes(message) ? encoded(withCacheMark(toWire(message, dialect))) : encode(message),
-  );
-  if (!system) return wired;
-  const opening = { role: "system", content: system };
-  return [encoded(isCached ? withCacheMark(opening) : opening), ...wired];
+/** The start of a history, which no later message changes. */
+interface Settled {
+  bytes: Buffer;
+  /** For Mistral, what each call's id has become. */
+  ids: ReadonlyMap<string, string>;
 }
 
-const encoders = new Map<string, (message: Message) => Buffer>();
+const settlements = new Incremental<Settled>();
 
-function encoderFor({ replay, unsignedCall }: Replay): (message: Message) => Buffer {
-  const key = JSON.stringify([replay, unsignedCall]);
-  const encode =
-    encoders.get(key) ?? onceIfFrozen((message) => encoded(toWire(message, { replay, unsignedCall })));
-  encoders.set(key, encode);
-  return encode;
+/** The one system message comes first. */
+export function wireMessages({ system, messages, tools }: ModelRequest, dialect: Dialect): Buffer[] {
+  const { hasMistralRules, replay, unsignedCall } = dialect;
+  const adapted = (run: Message[], ids: Map<string, string>): Message[] => {
+    const shown = withImagesAfterResults(run, hasMistralRules);
+    return hasMistralRules ? withMistralIds(shown, ids) : shown;
+  };
+  // Writing to the cache costs extra, which a single question never earns back.
+  const isCached = dialect.caching === "cache_control" && (messages.length > 1 || Boolean(tools?.length));
+  const cut = startOfLast(isCached ? CACHE_MARKS : 1, messages);
+
+  const settled = settlements.over(
+    messages.slice(0, cut),
+    (earlier, added) => {
+      const ids = new Map(earlier?.ids);
+      const wired = adapted(added, ids).map((message) => toWire(message, dialect));
+      return { bytes: encoded(wired, earlier?.bytes), ids };
+    },
+    JSON.stringify([hasMistralRules, replay, unsignedCall]),
+  );
+  const recent = adapted(messages.slice(cut), new Map(settled.ids));
+  const marked = isCached ? recent.filter(({ role }) => role !== "assistant").slice(-CACHE_MARKS) : [];
+  const wired = recent.map((message) =>
+    marked.includes(message) ? withCacheMark(toWire(message, dialect)) : toWire(message, dialect),
+  );
+  const opening = system ? [{ role: "system", content: system }] : [];
+  return [encoded(isCached ? opening.map(withCacheMark) : opening), settled.bytes, encoded(wired)];
+}
+
+/** Where the last so many replies start. A cut before a reply parts no result from the others of its step. */
+function startOfLast(replies: number, messages: Message[]): number {
+  let left = replies;
+  return Math.max(
+    0,
+    messages.findLastIndex(({ role }) => role === "assistant" && --left === 0),
+  );
 }
 
 function toWire(message: Message, replay: Replay): JsonObject {

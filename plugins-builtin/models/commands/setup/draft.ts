@@ -1,6 +1,6 @@
 import type { ModelTraits } from "agent-kernel/sdk";
 import { type Route, routeTo } from "../../route.ts";
-import { type KnownPreset, presetsOf, type Server, savedEntryOf, serverNamed } from "../../servers.ts";
+import { type KnownPreset, presetNamed, type Server, savedEntryOf, serverNamed } from "../../servers.ts";
 import type { ProviderEntry } from "../../settings.ts";
 import type { Call } from "../../state.ts";
 import type { Offer } from "../offers.ts";
@@ -23,7 +23,7 @@ export interface Draft {
 export async function draftOf(ctx: Call, name: string, api?: string): Promise<Draft> {
   const entry = { ...savedEntryOf(ctx, name), ...(api && { api }) };
   const server = await serverNamed(ctx, name, entry);
-  const preset = (await presetsOf(ctx)).find((each) => each.name === server.preset);
+  const preset = await presetNamed(ctx, server.preset);
   // An address from the environment is saved, since the kernel reaches a private one only if the config has it.
   if (preset && !entry.baseUrl && server.baseUrl && server.baseUrl !== preset.baseUrl)
     Object.assign(entry, { preset: preset.name, baseUrl: server.baseUrl });
