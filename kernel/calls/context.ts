@@ -15,7 +15,7 @@ import { resourceNamed } from "../io/places.ts";
 import { createProcesses } from "../io/processes.ts";
 import { createSecrets } from "../io/secrets.ts";
 import { stageFile } from "../io/staging.ts";
-import { authorize, judge } from "../policy/gate.ts";
+import { authorize, judge, refuse } from "../policy/gate.ts";
 import { LEVELS } from "../state/journal.ts";
 import { createContributions } from "./contributing.ts";
 import { type Frame, narrowOrigin } from "./frame.ts";
@@ -147,13 +147,9 @@ export class CallContext implements Context {
 
   get issue(): Context["issue"] {
     return (init, signal) => {
-      const { effect, rule, remedy } = judge(this.#host, this.#frame, "origin.issue", { name: "" });
-      if (effect === "allow") return this.#derive(this.#host.origin(init), signal);
-      // For the audit log's sake, which cannot be waited for here.
-      this.authorize("origin.issue").catch(() => {});
-      throw new KernelError("CAPABILITY_DENIED", `${this.pluginId} was refused origin.issue`, {
-        hint: `${rule}.\n${remedy}`,
-      });
+      const decision = judge(this.#host, this.#frame, "origin.issue", { name: "" });
+      if (decision.effect !== "allow") refuse(this.#host, this.#frame, "origin.issue", "", decision);
+      return this.#derive(this.#host.origin(init), signal);
     };
   }
 

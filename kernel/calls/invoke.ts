@@ -1,15 +1,14 @@
 import { isRecord, isStream, KernelError, type Target } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
+import type { Activation } from "../plugins/activation.ts";
 import { limitsOf } from "../plugins/grants.ts";
 import { isTrusted, type Plugin } from "../plugins/plugin.ts";
 import { authorize } from "../policy/gate.ts";
 import { CallContext } from "./context.ts";
 import { type Frame, narrowOrigin } from "./frame.ts";
-import { Scope } from "./scope.ts";
+import { type Deadline, Scope } from "./scope.ts";
 
 const MAX_DEPTH = 64;
-
-type Deadline = Parameters<Scope["race"]>[1];
 
 /**
  * Calls one function of a plugin on behalf of a frame, starting the plugin if need be. Services, hooks and
@@ -30,10 +29,6 @@ export async function invoke(
     });
   }
   const scope = new Scope(from.scope, from.signal);
-  // What a built-in refuses is its caller's doing. Only an error that it did not mean is its own.
-  const isMeant = (thrown: unknown): boolean => plugin.kind === "builtin" && thrown instanceof KernelError;
-  const blame = (thrown: unknown): KernelError =>
-    KernelError.from(thrown, { plugin: isMeant(thrown) ? undefined : plugin.id });
   try {
     const activation = host.lifecycle.running(plugin) ?? (await scope.race(host.lifecycle.activate(plugin)));
     const { actor } = from;
@@ -55,23 +50,14 @@ export async function invoke(
     const deadline = deadlineOf(host, frame, seconds);
     const work = activation.track(activation.instance.invoke(target, args, new CallContext(host, frame)));
     const result = await scope.race(work, deadline);
-    const tie = (stream: AsyncIterable<unknown>): AsyncIterable<unknown> => {
-      const iterator = stream[Symbol.asyncIterator]();
-      // One that a plugin keeps open for its whole life would hold up the kernel's closing.
-      if (!host.scope.isClosed) scope.follow(host.scope);
-      const ended = new Promise((resolve) =>
-        scope.onClose(() => resolve((async () => iterator.return?.())())),
-      );
-      activation.track(ended).catch(() => {});
-      return streamWithin(scope, iterator, deadline, blame);
-    };
-    if (isStream(result)) return tie(result);
-    if (isRecord(result) && isStream(result.body)) return { ...result, body: tie(result.body) };
+    if (isStream(result)) return streamWithin(host, activation, scope, result, deadline);
+    if (isRecord(result) && isStream(result.body))
+      return { ...result, body: streamWithin(host, activation, scope, result.body, deadline) };
     void scope.close();
     return result;
   } catch (thrown) {
     void scope.close();
-    throw blame(thrown);
+    throw blame(plugin, thrown);
   }
 }
 
@@ -86,8 +72,14 @@ export async function callService(
   return invoke(host, from, host.registry.wiring.providerOf(name), { kind: "service", name, method }, args);
 }
 
+/** What a built-in refuses is its caller's doing. Only an error that it did not mean is its own. */
+function blame({ id, kind }: Plugin, thrown: unknown): KernelError {
+  const isMeant = kind === "builtin" && thrown instanceof KernelError;
+  return KernelError.from(thrown, { plugin: isMeant ? undefined : id });
+}
+
 /** A built-in has no deadline of its own: all that it waits for has one. */
-function deadlineOf(host: Host, { actor, version }: Frame, given?: number): Deadline {
+function deadlineOf(host: Host, { actor, version }: Frame, given?: number): Deadline | undefined {
   const seconds =
     given ?? (actor.kind === "builtin" ? undefined : limitsOf(host, actor, version).callSeconds);
   if (seconds === undefined) return undefined;
@@ -102,11 +94,17 @@ function deadlineOf(host: Host, { actor, version }: Frame, given?: number): Dead
 
 /** Not a generator: its `return` would wait behind a pending `next`, and do nothing before the first. */
 function streamWithin(
+  host: Host,
+  activation: Activation,
   scope: Scope,
-  source: AsyncIterator<unknown>,
-  deadline: Deadline,
-  blame: (thrown: unknown) => KernelError,
+  given: AsyncIterable<unknown>,
+  deadline?: Deadline,
 ): AsyncIterable<unknown> {
+  const source = given[Symbol.asyncIterator]();
+  // One that a plugin keeps open for its whole life would hold up the kernel's closing.
+  if (!host.scope.isClosed) scope.follow(host.scope);
+  activation.track(new Promise((resolve) => scope.onClose(() => resolve((async () => source.return?.())()))));
+
   let isDone = false;
   const finish = async (): Promise<IteratorResult<unknown>> => {
     isDone = true;
@@ -121,7 +119,7 @@ function streamWithin(
     } catch (thrown) {
       if (isDone) return finish();
       void finish();
-      throw blame(thrown);
+      throw blame(activation.plugin, thrown);
     }
   }
   const stream = { next, return: finish, [Symbol.asyncIterator]: () => stream };

@@ -1,6 +1,11 @@
 import { KernelError } from "../../sdk/core/index.ts";
 import { attempt } from "../state/disk.ts";
 
+export interface Deadline {
+  ms: number;
+  error(): KernelError;
+}
+
 /** A lifetime: of the kernel, a running plugin or one call. What was opened in it is released when it closes. */
 export class Scope {
   isClosed = false;
@@ -9,7 +14,7 @@ export class Scope {
   #reason?: KernelError;
   #closing?: Promise<unknown>;
   #controller?: AbortController;
-  #deadline?: { ms: number; error(): KernelError };
+  #deadline?: Deadline;
   #timer?: NodeJS.Timeout;
   #pauses = 0;
 
@@ -65,27 +70,24 @@ export class Scope {
       clearTimeout(this.#timer);
       const releases = [...this.#releases].reverse();
       this.#releases.clear();
-      const pending = releases.flatMap(settle);
+      const pending = releases.map(settle).filter(Boolean);
       if (pending.length > 0) this.#closing = Promise.all(pending);
     }
     return this.#closing ?? Promise.resolve();
   }
 
   /** What `work` gives, unless the scope closes first. With a deadline, being late closes the scope. */
-  async race<T>(work: Promise<T>, deadline?: { ms: number; error(): KernelError }): Promise<T> {
-    let withdraw = (): void => {};
-    this.#deadline = deadline;
-    this.#restartTimer();
-    try {
-      return await new Promise<T>((resolve, reject) => {
-        work.then(resolve, reject);
-        withdraw = this.onClose(() => reject(this.reason));
-      });
-    } finally {
-      withdraw();
-      this.#deadline = undefined;
-      clearTimeout(this.#timer);
-    }
+  race<T>(work: Promise<T>, deadline?: Deadline): Promise<T> {
+    this.#setDeadline(deadline);
+    return new Promise<T>((resolve, reject) => {
+      const withdraw = this.onClose(() => reject(this.reason));
+      const end = (): void => {
+        withdraw();
+        this.#setDeadline(undefined);
+      };
+      work.then(end, end);
+      work.then(resolve, reject);
+    });
   }
 
   /** Suspends the deadlines of this scope and those above it. They start afresh once `wait` is done. */
@@ -100,6 +102,12 @@ export class Scope {
     }
   }
 
+  #setDeadline(deadline?: Deadline): void {
+    if (!deadline && !this.#deadline) return;
+    this.#deadline = deadline;
+    this.#restartTimer();
+  }
+
   #restartTimer(): void {
     clearTimeout(this.#timer);
     const deadline = this.#deadline;
@@ -109,9 +117,9 @@ export class Scope {
 }
 
 /** One release that fails must not keep the others from running. Plugins' own are logged by their ctx. */
-function settle(release: () => unknown): Promise<unknown>[] {
+function settle(release: () => unknown): Promise<unknown> | undefined {
   const outcome = attempt(release);
-  return outcome instanceof Promise ? [outcome.catch(() => {})] : [];
+  return outcome instanceof Promise ? outcome.catch(() => {}) : undefined;
 }
 
 /** Waits for `work`, but no longer than `ms`. */

@@ -97,7 +97,7 @@ export class FileAccess {
    * A right to a folder is none to what is in it. Throws unless every entry may be treated so, and be written
    * under `destination` if there is one. Gives the size of it all.
    */
-  checkTree(root: string, verbs: Need["to"], destination?: string): number | Promise<never> {
+  checkTree(root: string, verbs: Need["to"], destination?: string): number {
     const top = statOf(root);
     let bytes = top.size;
     let count = 0;
@@ -110,14 +110,10 @@ export class FileAccess {
         checks.push(["write", this.places.resolve(path.join(destination, path.relative(root, file)))]);
       const [verb, refused] = checks.find((check) => !this.allows(...check)) ?? [];
       if (!refused) continue;
-      const resource = this.places.describe(refused, `resource.${verb}`);
-      return refuse(
-        this.#host,
-        this.#frame,
-        `resource.${verb}`,
-        resource.name,
-        judge(this.#host, this.#frame, `resource.${verb}`, resource),
-      );
+      const capability = `resource.${verb}`;
+      const resource = this.places.describe(refused, capability);
+      const decision = judge(this.#host, this.#frame, capability, resource);
+      refuse(this.#host, this.#frame, capability, resource.name, decision);
     }
     return bytes;
   }

@@ -35,7 +35,6 @@ export function createResources(host: Host, frame: Frame): Resources {
   ): Promise<void> {
     return access.run(needs, (from, to?: string) => {
       const bytes = access.checkTree(from, needs[0]?.to ?? [], to);
-      if (typeof bytes !== "number") return bytes;
       if (to) access.charge(to, bytes);
       return operation(from, to as string, (file) => {
         if (!access.allows("write", file)) throw new KernelError("CONFLICT", "The folder changed meanwhile");

@@ -21,7 +21,11 @@ export function firstHop({ url, method = "GET", headers = {}, body }: HttpReques
   if (body !== undefined && body !== null && typeof body !== "string" && !(body instanceof Uint8Array)) {
     throw new KernelError("INVALID_INPUT", "A request's body must be text or bytes");
   }
-  const bytes = body === undefined || body === null ? undefined : Buffer.from(body);
+  const bytes = Buffer.isBuffer(body)
+    ? body
+    : body === undefined || body === null
+      ? undefined
+      : Buffer.from(body);
   if (bytes && bytes.length > MAX_BODY_BYTES)
     throw new KernelError("LIMIT_EXCEEDED", "A request's body may be 64 MB");
   if (!isRecord(headers) || JSON.stringify([url, headers]).length > MAX_HEAD_LENGTH) {

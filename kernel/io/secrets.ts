@@ -59,7 +59,7 @@ export class SecretExchange {
         )
       ) {
         const rule = `That secret goes to ${hosts.join(", ") || "no host"} only, over HTTPS, and not to ${url.origin}`;
-        await refuse(host, frame, "secret.use", name, {
+        refuse(host, frame, "secret.use", name, {
           rule,
           remedy: "Its hosts are set by kernel secret set --host.",
         });

@@ -63,8 +63,9 @@ export class Activation {
 
   /** Counts `work` among the calls under way, which `stop` lets finish. */
   track<T>(work: Promise<T>): Promise<T> {
-    const settled: Promise<unknown> = work.catch(() => {}).then(() => this.#calls.delete(settled));
-    this.#calls.add(settled);
+    const forget = (): unknown => this.#calls.delete(work);
+    this.#calls.add(work);
+    work.then(forget, forget);
     return work;
   }
 
@@ -87,7 +88,7 @@ export class Activation {
   }
 
   async drain(ms: number): Promise<void> {
-    if (this.#calls.size > 0) await atMost(ms, this.scope.race(Promise.all(this.#calls)));
+    if (this.#calls.size > 0) await atMost(ms, this.scope.race(Promise.allSettled(this.#calls)));
   }
 
   async stop(drainMs: number): Promise<void> {

@@ -99,7 +99,7 @@ export async function buildFolder(
       resource: path.resolve(folder, reader.escape),
     };
     const rule = "A plugin is built from its own folder alone";
-    await host.journal.audit({ ...action, effect: "deny", rule, principals: [], trace: "build" });
+    host.journal.audit({ ...action, effect: "deny", rule, principals: [], trace: "build" });
   }
   return { ...build, stamps: Object.fromEntries(stamps) };
 }

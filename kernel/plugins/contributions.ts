@@ -42,8 +42,9 @@ export class ContributionTable {
     // A stranger's schema may be slow on purpose, so all the checks against it share one allowance.
     const checksEnd = owner.kind === "folder" ? Date.now() + MAX_CHECKING_MS : Infinity;
     let misfit: Misfit | undefined;
+    const { separator = "/" } = spec;
     for (const plugin of plugins) {
-      if (plugin.loadError || !plugin.version) table.#broken.set(plugin.id + (spec.separator ?? "/"), plugin);
+      if (plugin.loadError || !plugin.version) table.#broken.set(plugin.id + separator, plugin);
       const items = contributionsOf(host, plugin, point);
       if (items.length === 0) continue;
       const mayAdd = spec.open || plugin === owner || wiring.holds(plugin, "contribute", point);
@@ -52,7 +53,7 @@ export class ContributionTable {
       const grant = grantOf(host, plugin);
       for (const { name, methods, data } of items) {
         if (data.enabledBy !== undefined && !(await isSet(host, plugin, String(data.enabledBy)))) continue;
-        const fullName = builtin ? name : [plugin.id, name].filter(Boolean).join(spec.separator ?? "/");
+        const fullName = builtin ? name : plugin.id + (name && separator + name);
         const holder = table.#entries.get(fullName)?.plugin;
         let problem = holder && (holder === plugin ? "it is declared twice" : `${holder.id} has that name`);
         if (Date.now() > checksEnd) problem ??= `the schema of ${point} is too slow`;
@@ -94,13 +95,18 @@ export class ContributionTable {
 
 /** One named `*` stands for the list that the plugin last gave to `ctx.contributions.replace`. */
 function contributionsOf(host: Host, { version, slot }: Plugin, point: string): ContributionDescription[] {
-  return (version?.description.contributes[point] ?? []).flatMap((item) => {
-    if (item.name !== "*") return [item];
-    const given = attempt(() => host.belongings.settings(slot).contributions?.[point]) ?? [];
-    return given
-      .filter((data) => isRecord(data))
-      .map((data) => ({ name: nameOf(data), methods: item.methods, data }));
-  });
+  const declared = version?.description.contributes[point] ?? [];
+  const open = declared.find(isOpenList);
+  if (!open) return declared;
+  const given = attempt(() => host.belongings.settings(slot).contributions?.[point]) ?? [];
+  const listed = given
+    .filter((data) => isRecord(data))
+    .map((data) => ({ name: nameOf(data), methods: open.methods, data }));
+  return declared.flatMap((item) => (isOpenList(item) ? listed : [item]));
+}
+
+function isOpenList({ name }: ContributionDescription): boolean {
+  return name === "*";
 }
 
 async function isSet({ registry }: Host, plugin: Plugin, key: string): Promise<boolean> {

@@ -7,6 +7,7 @@ import { isDev } from "./plugin.ts";
 import { unpackedFolder } from "./reading.ts";
 
 const PARALLEL_BUILDS = 4;
+const NO_PLUGIN = /^(\.|__MACOSX$|node_modules$)/;
 
 /** A folder that holds a plugin, or a file that is one. */
 export interface Found {
@@ -47,7 +48,12 @@ export class Discovery {
   /** `again` is a folder to build even if it has not changed. */
   async scan(again?: string): Promise<Found[]> {
     const places = this.#places();
-    const stale = places.filter(({ folder, place }) => folder === again || !this.#isCurrent(folder, place));
+    const { formats } = this.#host.registry.wiring;
+    const readings = [formats.stamp(false), formats.stamp(true)];
+    const isCurrent = (place: Place): boolean => this.#isCurrent(place, readings);
+    const stale = places.filter(
+      (place) => place.folder === again || !(isCurrent(place) || (this.#load() && isCurrent(place))),
+    );
     const queue = [...stale];
     const buildNext = async (): Promise<void> => {
       for (let next = queue.shift(); next; next = queue.shift()) {
@@ -66,48 +72,54 @@ export class Discovery {
   }
 
   #places(): Place[] {
-    const { formats } = this.#host.registry.wiring;
-    function mayBePlugin({ folder, name, place }: Place, entry?: fs.Dirent): boolean {
-      // Unpacking fetches dependencies as the owner, and a plugin may be writing in plugins-dev.
-      if (isDev({ place }) && formats.isArchive(name)) return false;
-      const kind = entry?.isDirectory() ? entry : attempt(() => fs.statSync(folder));
-      return !!(kind?.isDirectory() || (kind?.isFile() && formats.stemOf(name)));
-    }
-    const inHome = [this.#host.home.plugins, this.#host.home.devPlugins].flatMap((root) =>
-      (attempt(() => fs.readdirSync(root, { withFileTypes: true })) ?? [])
-        .filter(({ name }) => !/^(\.|__MACOSX$|node_modules$)/.test(name))
-        .sort((a, b) => (a.name < b.name ? -1 : 1))
-        .flatMap((entry) => {
-          const folder = root + path.sep + entry.name;
-          const target = entry.isSymbolicLink() ? ` -> ${attempt(() => realPath(folder))}` : "";
-          const place = { place: `${path.basename(root)}/${entry.name}${target}`, name: entry.name, folder };
-          return mayBePlugin(place, entry) ? [place] : [];
-        }),
-    );
     const given = this.#extraFolders.map((folder) => ({
       place: folder,
       name: path.basename(folder),
       folder,
     }));
-    return [...given.filter((place) => mayBePlugin(place)), ...inHome];
+    return [
+      ...given.filter((place) => this.#mayBePlugin(place)),
+      ...this.#placesIn(this.#host.home.plugins),
+      ...this.#placesIn(this.#host.home.devPlugins),
+    ];
   }
 
-  #isCurrent(folder: string, place: string): boolean {
-    const isCurrent = (build?: Build): boolean => {
-      const { formats } = this.#host.registry.wiring;
-      if (!build || ![false, true].some((isPartial) => build.formats === formats.stamp(isPartial)))
-        return false;
-      if (build.isUnpacked && !fs.existsSync(build.root)) return false;
-      // Nothing on disk tells when a jail has been installed.
-      if (build.lacksSandbox && this.#host.records.of({ id: build.id, place }).enabled !== false)
-        return false;
-      const isWaiting = !build.loaded && !build.error && !build.isEmpty;
-      if (isWaiting && this.#host.registry.wiring.runtimeOf(build.manifest)) return false;
-      return Object.entries(build.stamps).every(
-        ([file, stamp]) => stampOf(file ? `${folder}/${file}` : folder) === stamp,
-      );
-    };
-    return isCurrent(this.#builds.get(folder)) || (this.#load() && isCurrent(this.#builds.get(folder)));
+  #placesIn(root: string): Place[] {
+    const top = path.basename(root);
+    const entries = attempt(() => fs.readdirSync(root, { withFileTypes: true })) ?? [];
+    const places: Place[] = [];
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const { name } = entry;
+      if (NO_PLUGIN.test(name)) continue;
+      const folder = root + path.sep + name;
+      const target = entry.isSymbolicLink() ? ` -> ${attempt(() => realPath(folder))}` : "";
+      const place = { place: `${top}/${name}${target}`, name, folder };
+      if (this.#mayBePlugin(place, entry)) places.push(place);
+    }
+    return places;
+  }
+
+  #mayBePlugin(place: Place, entry?: fs.Dirent): boolean {
+    const { formats } = this.#host.registry.wiring;
+    // Unpacking fetches dependencies as the owner, and a plugin may be writing in plugins-dev.
+    if (isDev(place) && formats.isArchive(place.name)) return false;
+    const kind = entry?.isDirectory() ? entry : attempt(() => fs.statSync(place.folder));
+    return !!(kind?.isDirectory() || (kind?.isFile() && formats.stemOf(place.name)));
+  }
+
+  /** `readings` are the formats' stamps that still hold. */
+  #isCurrent({ folder, place }: Place, readings: string[]): boolean {
+    const { records, registry } = this.#host;
+    const build = this.#builds.get(folder);
+    if (!build || !readings.includes(build.formats)) return false;
+    if (build.isUnpacked && !fs.existsSync(build.root)) return false;
+    // Nothing on disk tells when a jail has been installed.
+    if (build.lacksSandbox && records.of({ id: build.id, place }).enabled !== false) return false;
+    const isWaiting = !build.loaded && !build.error && !build.isEmpty;
+    if (isWaiting && registry.wiring.runtimeOf(build.manifest)) return false;
+    for (const file in build.stamps)
+      if (stampOf(file ? `${folder}/${file}` : folder) !== build.stamps[file]) return false;
+    return true;
   }
 
   /** Takes in what other processes have built. Gives whether there was anything new. */
@@ -117,7 +129,7 @@ export class Discovery {
     this.#stamp = stamp;
     const index = attempt(() => readJson<IndexFile>(this.#file));
     if (index?.kernel !== this.#kernel) return false;
-    this.#builds = new Map([...this.#builds, ...Object.entries(index.builds)]);
+    for (const folder in index.builds) this.#builds.set(folder, index.builds[folder] as Build);
     return true;
   }
 

@@ -1,3 +1,4 @@
+import type { PluginRecord } from "../../schemas/plugins.ts";
 import type { Limits } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
 import { covers } from "../policy/capabilities.ts";
@@ -8,24 +9,18 @@ export const DEFAULT_LIMITS: Limits = { memoryMb: 128, cpuSeconds: 5, callSecond
 
 /** What the manifest lists, and what follows from the rest of it and from what the code declares. */
 export function wantsOf(host: Host, { manifest, description }: Version): string[] {
-  const { points } = host.registry;
-  const isFree = (point: string): boolean =>
-    points.get(point)?.spec.open === true || point in (manifest.points ?? {});
-  const raised = Object.entries(manifest.limits ?? {}).filter(
-    ([key, value]) => value > DEFAULT_LIMITS[key as keyof Limits],
-  );
-  const wants = [
-    ...(manifest.capabilities ?? []),
-    ...(manifest.requires ?? []).map((name) => `service.use:${name}`),
-    ...description.hooks.map((name) => `hook.tap:${name}`),
-    ...description.provides.map((name) => `service.provide:${name}`),
-    ...Object.keys(description.contributes).flatMap((point) =>
-      isFree(point) ? [] : [`contribute:${point}`],
-    ),
-    ...(description.serves ? ["plugin.serve"] : []),
-    ...raised.map(([key, value]) => `limit.${key}:${value}`),
-  ];
-  return [...new Set(wants)];
+  const wants = new Set(manifest.capabilities);
+  for (const name of manifest.requires ?? []) wants.add(`service.use:${name}`);
+  for (const name of description.hooks) wants.add(`hook.tap:${name}`);
+  for (const name of description.provides) wants.add(`service.provide:${name}`);
+  for (const point of Object.keys(description.contributes)) {
+    const isFree = host.registry.points.get(point)?.spec.open || Object.hasOwn(manifest.points ?? {}, point);
+    if (!isFree) wants.add(`contribute:${point}`);
+  }
+  if (description.serves) wants.add("plugin.serve");
+  for (const [key, value] of Object.entries(manifest.limits ?? {}))
+    if (value > DEFAULT_LIMITS[key as keyof Limits]) wants.add(`limit.${key}:${value}`);
+  return [...wants];
 }
 
 /** What it wants and the owner has said neither yes nor no to. */
@@ -36,31 +31,41 @@ export function pendingOf(
   record = host.records.of(plugin),
 ): string[] {
   if (!version || plugin.kind !== "folder") return [];
+  return undecided(host, wantsOf(host, version), record);
+}
+
+function undecided({ registry }: Host, wants: string[], record: PluginRecord): string[] {
+  if (wants.length === 0) return wants;
   const { consented = [], granted = [], revoked = [] } = record;
   const decided = [...consented, ...granted, ...revoked];
   const exact = new Set(decided);
-  return wantsOf(host, version).filter(
-    (want) => !exact.has(want) && !decided.some((each) => covers(host.registry.catalogue, each, want)),
+  return wants.filter(
+    (want) => !exact.has(want) && !decided.some((each) => covers(registry.catalogue, each, want)),
   );
 }
 
 /** What it may do now. A plugin that has been switched off or removed holds nothing, even in mid-call. */
 export function grantOf(host: Host, plugin: Plugin, version = plugin.version): readonly string[] {
   if (!version || host.registry.plugins.get(plugin.id) !== plugin) return [];
-  const inputs = [host.records.of(plugin), host.registry.catalogue, version.config];
-  if (!version.granted?.inputs.every((input, i) => input === inputs[i])) {
-    version.granted = { inputs, grant: Object.freeze(workOutGrant(host, plugin, version)) };
-  }
+  const { granted, config } = version;
+  const { catalogue } = host.registry;
+  const record = host.records.of(plugin);
+  if (granted?.record === record && granted.catalogue === catalogue && granted.config === config)
+    return granted.grant;
+  version.granted = { record, catalogue, config, grant: Object.freeze(workOutGrant(host, plugin, version)) };
   return version.granted.grant;
 }
 
 function workOutGrant(host: Host, plugin: Plugin, version: Version): string[] {
-  const { enabled, granted = [], revoked = [] } = host.records.of(plugin);
+  const record = host.records.of(plugin);
+  const { enabled, granted = [], revoked = [] } = record;
   if (enabled === false && plugin.kind !== "builtin") return [];
-  const pending = new Set(pendingOf(host, plugin, version));
+  const wants = wantsOf(host, version);
+  if (wants.length === 0) return [...granted];
+  const pending = new Set(plugin.kind === "folder" ? undecided(host, wants, record) : []);
   const isRevoked = (want: string): boolean =>
     revoked.some((each) => covers(host.registry.catalogue, each, want));
-  const declared = wantsOf(host, version).filter((want) => !pending.has(want) && !isRevoked(want));
+  const declared = wants.filter((want) => !pending.has(want) && !isRevoked(want));
   const written = (capability: string, scopes: string[] = []): string[] =>
     declared.some((each) => each.startsWith(capability))
       ? scopes.map((scope) => `${capability}:${scope}`)

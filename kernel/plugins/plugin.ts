@@ -44,7 +44,7 @@ export interface Version {
   /** Read and checked on first use, which keeps idle plugins' schemas from costing anything. */
   config?: Section;
   /** Its grant, which every action consults, and what that was worked out from. */
-  granted?: { inputs: unknown[]; grant: readonly string[] };
+  granted?: { record: unknown; catalogue: unknown; config: unknown; grant: readonly string[] };
   launch(plugin: Plugin, version: Version, onExit: (error?: ErrorData) => void): Promise<PluginInstance>;
 }
 

@@ -1,7 +1,7 @@
 import { kernelSections } from "../../schemas/config.ts";
 import { didYouMean, KernelError, type PointSpec } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
-import { type Catalogue, KERNEL_CAPABILITIES } from "../policy/capabilities.ts";
+import { type Capability, type Catalogue, KERNEL_CAPABILITIES } from "../policy/capabilities.ts";
 import type { Section } from "../state/config.ts";
 import { below } from "../state/disk.ts";
 import { withoutVersion } from "../state/packages.ts";
@@ -75,18 +75,15 @@ export class Registry {
 
   rewire(): void {
     const plugins = [...this.plugins.values()].sort((a, b) => Number(isDev(a)) - Number(isDev(b)));
-    const earliestWins = plugins.toReversed();
-    const defined = earliestWins.flatMap(({ version }) =>
-      Object.entries(version?.manifest.permissions ?? {}),
-    );
-    this.catalogue = new Map([...defined, ...Object.entries(KERNEL_CAPABILITIES)]);
-    this.points = new Map(
-      earliestWins.flatMap((owner) =>
-        Object.entries(owner.version?.manifest.points ?? {}).map(
-          ([name, spec]) => [name, { spec, owner }] as const,
-        ),
-      ),
-    );
+    const catalogue = new Map<string, Capability>();
+    this.points = new Map();
+    // In reverse, so that the earliest definition stays.
+    for (const owner of plugins.toReversed()) {
+      const { permissions, points } = owner.version?.manifest ?? {};
+      for (const name in permissions) catalogue.set(name, permissions[name] as Capability);
+      for (const name in points) this.points.set(name, { spec: points[name] as PointSpec, owner });
+    }
+    this.catalogue = new Map([...catalogue, ...Object.entries(KERNEL_CAPABILITIES)]);
     this.wiring = new Wiring(this.#host, plugins);
     this.#host.lifecycle.stopUnusable();
 

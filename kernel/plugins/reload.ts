@@ -16,14 +16,16 @@ export async function reload(
   found?: Found,
 ): Promise<boolean> {
   const { version: before, loadError: faultBefore, tried } = plugin;
-  const built = found && versionOf(host, found.folder, found.build);
-  plugin.tried = `${built?.hash} ${JSON.stringify(found?.build.error)} ${ownerStamp}`;
+  const { loaded, error } = found?.build ?? {};
+  plugin.tried = `${loaded?.hash} ${JSON.stringify(error)} ${ownerStamp}`;
   if (plugin.tried === tried) return false;
 
-  plugin.loadError = found?.build.error && KernelError.from(found.build.error);
-  const next = built && built.hash !== before?.hash ? built : before;
+  plugin.loadError = error && KernelError.from(error);
+  const next =
+    found && loaded && loaded.hash !== before?.hash ? versionOf(host, found.folder, found.build) : before;
   try {
-    if (next) await takeUp(host, plugin, next);
+    // One that has not read its config yet cannot have missed a change in it.
+    if (next && (next !== before || next.config)) await takeUp(host, plugin, next);
   } catch (thrown) {
     plugin.loadError = KernelError.from(thrown, { plugin: plugin.id });
   }

@@ -1,4 +1,5 @@
 import type { Host } from "../host.ts";
+import type { Build } from "./build.ts";
 import type { Found } from "./discovery.ts";
 import { isDev } from "./plugin.ts";
 
@@ -6,15 +7,11 @@ import { isDev } from "./plugin.ts";
 export function winnersOf(host: Host, found: Found[]): Found[] {
   const { plugins, reservedIds } = host.registry;
   const all = found.filter(({ build }) => !build.isEmpty).map((each) => identified(host, each));
-  const installed = new Set([
-    ...all.flatMap((each) => (isDev(each) ? [] : [each.build.id])),
-    ...host.records.all.flatMap(([id, { source }]) => (source ? [id] : [])),
-  ]);
+  const installed = new Set(all.filter((each) => !isDev(each)).map(({ build }) => build.id));
+  for (const [id, { source }] of host.records.all) if (source) installed.add(id);
   // One in development must not take an installed plugin's place, or its record.
   const candidates = all.map((each) =>
-    isDev(each) && installed.has(each.build.id)
-      ? { ...each, build: { ...each.build, id: `${each.build.id}-dev` } }
-      : each,
+    isDev(each) && installed.has(each.build.id) ? amended(each, { id: `${each.build.id}-dev` }) : each,
   );
   const ranks = new Map(candidates.map((each) => [each, rankOf(host, each)]));
   const winners = new Map<string, Found>();
@@ -25,8 +22,11 @@ export function winnersOf(host: Host, found: Found[]): Found[] {
     const entry = isReserved ? refused(candidate) : candidate;
     const { id } = entry.build;
     const winner = winners.get(id);
-    winner?.build.warnings.push(`${entry.place} also has the id ${id}, and is ignored for ${winner.place}`);
     if (!winner) winners.set(id, entry);
+    else {
+      const warning = `${entry.place} also has the id ${id}, and is ignored for ${winner.place}`;
+      winners.set(id, amended(winner, { warnings: [...winner.build.warnings, warning] }));
+    }
   }
   return [...winners.values()];
 }
@@ -46,10 +46,10 @@ export async function forgetDeparted({ records, registry }: Host): Promise<void>
 /** A manifest or archive that no longer parses cannot say its id, and the plugin must not be taken for another. */
 function identified({ registry, records }: Host, found: Found): Found {
   const { place, build } = found;
-  const knownAs = (): string | undefined =>
+  if (!build.isNameless) return found;
+  const knownAs =
     [...registry.plugins.values()].find((plugin) => plugin.place === place)?.id ?? records.idAt(place);
-  const id = build.isNameless ? (knownAs() ?? build.id) : build.id;
-  return { ...found, build: { ...build, id, warnings: [...build.warnings] } };
+  return amended(found, { id: knownAs ?? build.id });
 }
 
 function rankOf({ registry, records }: Host, { place, name, build: { id } }: Found): number {
@@ -63,5 +63,10 @@ function refused(found: Found): Found {
   const { id } = found.build;
   const hint = "Rename the folder, or set another id in its manifest.";
   const error = { code: "CONFLICT", message: `${found.place} has the id ${id}, which is reserved`, hint };
-  return { ...found, build: { ...found.build, id: `${id}-clash`, loaded: undefined, error } };
+  return amended(found, { id: `${id}-clash`, loaded: undefined, error });
+}
+
+/** A copy, since the build itself is cached. */
+function amended(found: Found, changes: Partial<Build>): Found {
+  return { ...found, build: { ...found.build, ...changes } };
 }

@@ -1,8 +1,10 @@
 import satisfies from "semver/functions/satisfies.js";
 import { instance as rootContainer } from "tsyringe/dist/esm2015/dependency-container.js";
+import type { PluginRecord } from "../../schemas/plugins.ts";
 import {
   didYouMean,
   type ErrorData,
+  type HookSpec,
   KernelError,
   type Manifest,
   type PluginState,
@@ -46,9 +48,9 @@ export class Wiring {
     const enabled = plugins.filter((plugin) => host.records.of(plugin).enabled !== false);
     this.rules = new RuleBook(host, enabled);
     for (const owner of plugins) {
-      for (const [name, spec] of Object.entries(owner.version?.manifest.hooks ?? {})) {
-        if (!this.hooks.has(name)) this.hooks.set(name, { spec, owner, taps: [] });
-      }
+      const defined = owner.version?.manifest.hooks;
+      for (const name in defined)
+        if (!this.hooks.has(name)) this.hooks.set(name, { spec: defined[name] as HookSpec, owner, taps: [] });
     }
     for (const plugin of enabled) this.#tap(plugin);
     this.#provide(enabled);
@@ -118,12 +120,7 @@ export class Wiring {
   /** A guard that the owner agreed to stays a tap while it cannot run, so that what it guards is refused. */
   #tap(plugin: Plugin): void {
     const { records } = this.#host;
-    const { consented = [], granted = [], revoked = [] } = records.of(plugin);
-    const agreed = [...new Set([...consented, ...granted])].filter(
-      (each) => each.startsWith("hook.tap:") && !revoked.includes(each),
-    );
-    for (const name of plugin.version?.description.hooks ??
-      agreed.map((each) => each.slice("hook.tap:".length))) {
+    for (const name of plugin.version?.description.hooks ?? agreedTaps(records.of(plugin))) {
       const hook = this.hooks.get(name);
       const isAgreed = !plugin.version || records.error || this.holds(plugin, "hook.tap", name);
       if (!hook)
@@ -138,15 +135,15 @@ export class Wiring {
   }
 
   #provide(enabled: Plugin[]): void {
-    const offers = enabled.flatMap((plugin) =>
-      (plugin.version?.description.provides ?? [])
-        .filter((service) => plugin.kind === "builtin" || this.holds(plugin, "service.provide", service))
-        .map((service) => {
-          const isChosen = this.#host.records.of(plugin).provides?.includes(service);
-          const rank = plugin.id === "kernel" ? 0 : isChosen ? 1 : plugin.kind === "embedder" ? 2 : 3;
-          return { plugin, service, rank };
-        }),
-    );
+    const offers: { plugin: Plugin; service: string; rank: number }[] = [];
+    for (const plugin of enabled) {
+      for (const service of plugin.version?.description.provides ?? []) {
+        if (plugin.kind !== "builtin" && !this.holds(plugin, "service.provide", service)) continue;
+        const isChosen = this.#host.records.of(plugin).provides?.includes(service);
+        const rank = plugin.id === "kernel" ? 0 : isChosen ? 1 : plugin.kind === "embedder" ? 2 : 3;
+        offers.push({ plugin, service, rank });
+      }
+    }
     for (const { plugin, service } of offers.sort((a, b) => a.rank - b.rank)) {
       if (!this.#services.isRegistered(service))
         this.#services.register(service, { useFactory: () => plugin });
@@ -179,7 +176,7 @@ export class Wiring {
     const { dependencies = {}, requires = [], runtime = "js" } = version?.manifest ?? plugin.manifest;
     const waiting = (what: string, hint?: string): Obstacle =>
       obstacle("waiting", id, `is waiting for ${what}`, hint);
-    if (!version || (kind === "folder" && !this.runtimeOf({ runtime }))) {
+    if (!version || (kind === "folder" && !this.runtimeOf(version.manifest))) {
       return waiting(`the runtime ${runtime}`, "No enabled plugin provides it. For js, that is sandbox.");
     }
     const chain = [...path, plugin];
@@ -219,4 +216,10 @@ export class Wiring {
 
 function obstacle(state: Obstacle["state"], plugin: string, what: string, hint?: string): Obstacle {
   return { state, error: { code: "UNAVAILABLE", message: `${plugin} ${what}`, plugin, hint } };
+}
+
+function agreedTaps({ consented = [], granted = [], revoked = [] }: PluginRecord): string[] {
+  return [...new Set([...consented, ...granted])]
+    .filter((each) => each.startsWith("hook.tap:") && !revoked.includes(each))
+    .map((each) => each.slice("hook.tap:".length));
 }

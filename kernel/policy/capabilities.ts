@@ -104,20 +104,14 @@ export function applies(
   const isWide = reading === "restricts";
   if (!matchesName(name, capability) && !(isWide && isByOtherMeans(name, capability))) return false;
   if (scope === undefined && (isWide || name === "*")) return true;
-  const fold = (text: string): string => (isWide ? text.toLowerCase() : text).normalize();
 
   switch (catalogue.get(capability)?.scope) {
     case "path":
-      return (resource.aliases ?? [resource.name]).some((alias) =>
-        matchesPath(
-          fold(scope ?? "workspace"),
-          fold(isWide && scope?.startsWith("**") ? alias.replace(/^\/+/, "") : alias),
-        ),
-      );
+      return matchesPath(scope ?? "workspace", resource.aliases ?? [resource.name], isWide);
     case "host":
       return matchesHost(scope ?? "*", resource.name, !isWide && resource.isPrivate === true);
     default:
-      return matchesName(fold(scope ?? "*"), fold(resource.name));
+      return scope === undefined || matchesName(folded(scope, isWide), folded(resource.name, isWide));
   }
 }
 
@@ -173,11 +167,19 @@ export function absoluteName(file: string): string {
   return /^([a-z]:[\\/]|\\\\)/i.test(file) ? `/${file.replaceAll("\\", "/")}` : file;
 }
 
-/** A pattern with no wildcard stands for that path and all under it. Only absolute ones match outside mounts. */
-function matchesPath(scope: string, alias: string): boolean {
-  const pattern = absoluteName(scope);
-  if (pattern.startsWith("/") !== alias.startsWith("/")) return false;
-  return matchesGlob(pattern.includes("*") ? pattern : `${pattern.replace(/\/$/, "")}/**`, alias);
+/** A scope with no wildcard stands for that path and all under it. Only absolute ones match outside mounts. */
+function matchesPath(scope: string, aliases: readonly string[], isWide: boolean): boolean {
+  const pattern = absoluteName(folded(scope, isWide));
+  const glob = pattern.includes("*") ? pattern : `${pattern.replace(/\/$/, "")}/**`;
+  const isAnywhere = isWide && scope.startsWith("**");
+  return aliases.some((alias) => {
+    const name = folded(isAnywhere ? alias.replace(/^\/+/, "") : alias, isWide);
+    return pattern.startsWith("/") === name.startsWith("/") && matchesGlob(glob, name);
+  });
+}
+
+function folded(text: string, isWide: boolean): string {
+  return (isWide ? text.toLowerCase() : text).normalize();
 }
 
 function matchesHost(scope: string, endpoint: string, mustBeNamed: boolean): boolean {

@@ -29,6 +29,20 @@ export interface Facts {
 
 type Person = Exclude<Principal, { kind: "plugin" }>;
 
+/** An action, and all who take part in it. */
+interface Case {
+  facts: Facts;
+  plugin: string;
+  capability: string;
+  resource: Resource;
+  /** The action as a capability with its scope. */
+  wanted: string;
+  labels: readonly string[];
+  /** The acting one first, and then those that it acts for. */
+  plugins: string[];
+  people: Person[];
+}
+
 /**
  * The one function that decides. An action passes only if the acting plugin and every principal may take it,
  * and no rule denies it. The order of the rules and of the principals makes no difference to the effect.
@@ -36,85 +50,108 @@ type Person = Exclude<Principal, { kind: "plugin" }>;
 export function decide(
   facts: Facts,
   plugin: string,
-  origin: Origin,
+  { principals, labels }: Origin,
   capability: string,
   resource: Resource,
 ): Decision {
   if (resource.isOwn) return { effect: "allow", rule: "A plugin may use its own files" };
   if (resource.protection) return { effect: "deny", rule: resource.protection };
-
-  const { catalogue } = facts;
-  const spec = catalogue.get(capability);
   const wanted = resource.name ? `${capability}:${resource.name}` : capability;
+  const it: Case = { facts, plugin, capability, resource, wanted, labels, plugins: [plugin], people: [] };
   // Built-ins are the plumbing: whoever asks, they must reach each other to judge and do what was asked.
-  const principals = spec?.wiring && facts.isBuiltin(plugin) ? [] : origin.principals;
-  const plugins = new Set([
-    plugin,
-    ...principals.flatMap((each) => (each.kind === "plugin" ? [each.id] : [])),
-  ]);
-  const people = principals.filter((each) => each.kind !== "plugin");
-  const isPlumbing = principals !== origin.principals;
+  if (facts.catalogue.get(capability)?.wiring && facts.isBuiltin(plugin)) return byGrants(it);
 
-  const isNamedInGrant = (): boolean =>
-    facts
-      .grantOf(plugin)
-      .some((each) => /^[^*]+:[^*]+$/.test(each) && applies(catalogue, each, capability, resource));
-  const speaksOfIt = ({ capability: pattern, effect, except = [] }: Rule): boolean => {
-    const reading = effect === "allow" ? "permits" : "restricts";
-    const fits = (each: string): boolean => applies(catalogue, each, capability, resource, reading);
-    return fits(pattern) && !except.some((scope) => fits(`${parseCapability(pattern).name}:${scope}`));
-  };
-  const relevant = (isPlumbing ? [] : rulesAbout(facts.rules, capability)).filter(
-    (rule) =>
-      speaksOfIt(rule) &&
-      (rule.plugin === undefined || plugins.has(rule.plugin)) &&
-      (rule.job === undefined ||
-        people.some((each) => each.kind === "job" && matchesName(rule.job ?? "", each.id))) &&
-      labelsOf(rule).every((label) => origin.labels.includes(label)) &&
-      !(rule.unlessNamed && isNamedInGrant()),
-  );
-  const restrictions = relevant.filter(
-    (rule) => rule.effect !== "allow" && (isForAll(rule) || people.some((person) => names(rule, person))),
-  );
-  const allowances = (person: Person): Rule[] =>
-    relevant.filter(
-      (rule) =>
-        rule.effect === "allow" && (isForAll(rule) ? roleOf(person) === "owner" : names(rule, person)),
-    );
-
-  const denial = restrictions.find(({ effect }) => effect === "deny");
+  for (const principal of principals) {
+    if (principal.kind === "plugin") it.plugins.push(principal.id);
+    else it.people.push(principal);
+  }
+  const rules = rulesAbout(facts.rules, capability).filter((rule) => isRelevant(rule, it));
+  const denial = rules.find((rule) => rule.effect === "deny" && binds(rule, it.people));
   if (denial)
     return { effect: "deny", rule: quote(denial), remedy: "That is set under policy in config.yaml." };
+  const granted = byGrants(it);
+  if (granted.effect === "deny") return granted;
+  return refusalByRole(it, rules) ?? question(it, rules) ?? granted;
+}
 
-  let reason = "";
+function isRelevant(rule: Rule, it: Case): boolean {
+  return (
+    (rule.plugin === undefined || it.plugins.includes(rule.plugin)) &&
+    (rule.job === undefined || hasJob(it.people, rule.job)) &&
+    (rule.label === undefined || hasAll(it.labels, labelsOf(rule))) &&
+    speaksOf(rule, it) &&
+    !(rule.unlessNamed && isNamedInGrant(it))
+  );
+}
+
+function speaksOf(
+  { capability: pattern, effect, except }: Rule,
+  { facts, capability, resource }: Case,
+): boolean {
+  const reading = effect === "allow" ? "permits" : "restricts";
+  const fits = (each: string): boolean => applies(facts.catalogue, each, capability, resource, reading);
+  return fits(pattern) && !except?.some((scope) => fits(`${parseCapability(pattern).name}:${scope}`));
+}
+
+function isNamedInGrant({ facts, plugin, capability, resource }: Case): boolean {
+  return facts
+    .grantOf(plugin)
+    .some((each) => /^[^*]+:[^*]+$/.test(each) && applies(facts.catalogue, each, capability, resource));
+}
+
+function byGrants({ facts, plugin, plugins, capability, resource, wanted }: Case): Decision {
+  let rule = "";
   for (const id of plugins) {
     const grant = facts.grantOf(id);
-    const held = grant.find((each) => applies(catalogue, each, capability, resource));
+    const held = grant.find((each) => applies(facts.catalogue, each, capability, resource));
     if (!held) return lacking(id, id === plugin, grant, capability, wanted);
-    reason ||= `${id} holds ${held}`;
+    rule ||= `${id} holds ${held}`;
   }
+  return { effect: "allow", rule };
+}
 
+function refusalByRole(
+  { facts, people, capability, resource, wanted }: Case,
+  rules: Rule[],
+): Decision | undefined {
+  const { catalogue } = facts;
   for (const person of people) {
     const role = roleOf(person);
-    const byDefault = spec?.roles?.includes(role) && applies(catalogue, capability, capability, resource);
-    if (role === "owner" || resource.isPersonal || byDefault || allowances(person).length > 0) continue;
+    if (role === "owner" || resource.isPersonal || allowancesOf(person, rules).length > 0) continue;
+    if (
+      catalogue.get(capability)?.roles?.includes(role) &&
+      applies(catalogue, capability, capability, resource)
+    )
+      continue;
     const rule = `${principalName(person)} is a ${role}, and no rule allows a ${role} this`;
     return { effect: "deny", rule, remedy: addRule({ effect: "allow", capability: wanted, role }) };
   }
+  return undefined;
+}
+
+function question(it: Case, rules: Rule[]): Decision | undefined {
+  const { facts, plugin, people, capability, resource, wanted } = it;
+  const { caution } = facts.catalogue.get(capability) ?? {};
+  if (rules.length === 0 && !caution && !resource.caution) return undefined;
 
   // An allowance lifts a question only if it is at least as narrow: "allow all" does not undo "ask about this".
   const askers: Person[] = people.length > 0 ? people : [{ kind: "owner" }];
   const isLifted = (test: (allowance: Rule) => boolean): boolean =>
-    askers.every((person) => allowances(person).some(test));
-  const questions = restrictions.filter((ask) => !isLifted((allow) => isAsNarrow(catalogue, allow, ask)));
+    askers.every((person) => allowancesOf(person, rules).some(test));
+  const questions = rules.filter(
+    (ask) =>
+      ask.effect === "ask" &&
+      binds(ask, people) &&
+      !isLifted((allow) => isAsNarrow(facts.catalogue, allow, ask)),
+  );
   const isNamed = (allow: Rule): boolean => /:.*[^*/]$/.test(allow.capability);
-  const isItsJob = (): boolean => facts.isBuiltin(plugin) && isNamedInGrant();
+  const isItsJob = (): boolean => facts.isBuiltin(plugin) && isNamedInGrant(it);
   const isAboutIt = (allow: Rule): boolean => parseCapability(allow.capability).name === capability;
-  const caution =
-    (resource.caution && !isLifted(isNamed) && !isItsJob() && resource.caution) ||
-    (spec?.caution && !isLifted(isAboutIt) && spec.caution);
-  const asked = questions[0] ? quote(questions[0]) : caution;
-  if (!asked) return { effect: "allow", rule: reason };
+  const asked =
+    (questions[0] && quote(questions[0])) ??
+    ((resource.caution && !isLifted(isNamed) && !isItsJob() && resource.caution) ||
+      (caution && !isLifted(isAboutIt) && caution));
+  if (!asked) return undefined;
 
   const labels = [...new Set(questions.flatMap(labelsOf))];
   const allowance: Rule = {
@@ -169,7 +206,7 @@ function rulesAbout(rules: readonly Rule[], capability: string): readonly Rule[]
 
 function isAsNarrow(catalogue: Catalogue, allow: Rule, ask: Rule): boolean {
   const keepsConditions =
-    labelsOf(ask).every((label) => labelsOf(allow).includes(label)) &&
+    hasAll(labelsOf(allow), labelsOf(ask)) &&
     (!ask.plugin || ask.plugin === allow.plugin) &&
     (!ask.job || allow.job !== undefined);
   const { name, scope } = parseCapability(allow.capability);
@@ -183,6 +220,26 @@ function isAsNarrow(catalogue: Catalogue, allow: Rule, ask: Rule): boolean {
 
 function roleOf(person: Person): NonNullable<Rule["role"]> {
   return person.kind === "owner" ? "owner" : person.role;
+}
+
+/** A restriction that names nobody holds for all. */
+function binds(restriction: Rule, people: Person[]): boolean {
+  return isForAll(restriction) || people.some((person) => names(restriction, person));
+}
+
+/** An allowance that names nobody is the owner's alone. */
+function allowancesOf(person: Person, rules: Rule[]): Rule[] {
+  return rules.filter(
+    (rule) => rule.effect === "allow" && (isForAll(rule) ? roleOf(person) === "owner" : names(rule, person)),
+  );
+}
+
+function hasJob(people: Person[], pattern: string): boolean {
+  return people.some((each) => each.kind === "job" && matchesName(pattern, each.id));
+}
+
+function hasAll(labels: readonly string[], wanted: readonly string[]): boolean {
+  return wanted.every((label) => labels.includes(label));
 }
 
 function isForAll({ role, user }: Rule): boolean {

@@ -61,23 +61,26 @@ export async function authorize(
   const judged = judge(host, frame, capability, resource);
   const decision =
     judged.effect === "ask" ? await ask(host, frame, capability, resource, judged, detail) : judged;
-  if (decision.effect !== "allow") return refuse(host, frame, capability, resource.name, decision);
+  if (decision.effect !== "allow") {
+    // The callers' promises are linked a tick later, and only then does a stack reach the author's line.
+    await Promise.resolve();
+    refuse(host, frame, capability, resource.name, decision);
+  }
   // Each command inspects the kernel, and would bury what plugins did under the owner's own looking.
   const isOwnLook = capability === "kernel.inspect" && isOwnerInPerson(frame.origin);
-  if (!isWiring && !resource.isOwn && !isOwnLook)
-    await record(host, frame, capability, resource.name, decision);
+  if (!isWiring && !resource.isOwn && !isOwnLook) record(host, frame, capability, resource.name, decision);
   frame.scope.assertOpen();
   return judged;
 }
 
-export async function refuse(
+export function refuse(
   host: Host,
   frame: Frame,
   capability: string,
   resource: string,
   decision: Omit<Decision, "effect">,
-): Promise<never> {
-  await record(host, frame, capability, resource, { ...decision, effect: "deny" });
+): never {
+  record(host, frame, capability, resource, { ...decision, effect: "deny" });
   const action = host.vault.redact(resource ? `${capability}:${resource}` : capability);
   throw new KernelError("CAPABILITY_DENIED", `${frame.actor.id} was refused ${action}`, {
     plugin: frame.actor.id,
@@ -85,14 +88,14 @@ export async function refuse(
   });
 }
 
-export function record(
+function record(
   host: Host,
   { actor, origin }: Frame,
   capability: string,
   resource: string,
   { effect, rule }: Decision,
-): Promise<void> {
-  return host.journal.audit({
+): void {
+  host.journal.audit({
     effect: effect === "allow" ? "allow" : "deny",
     plugin: actor.id,
     capability,

@@ -11,7 +11,8 @@ export function matchesGlob(pattern: string, path: string): boolean {
 
 /** The same for a name, in which `/` is nothing special. */
 export function matchesName(pattern: string, name: string): boolean {
-  return pattern.includes("*") ? matchesSequence(pattern, name, "*", Object.is) : pattern === name;
+  if (!pattern.includes("*")) return pattern === name;
+  return pattern === "*" || matchesSequence(pattern, name, "*", Object.is);
 }
 
 /** On a mismatch only the last wildcard takes one more item: an earlier one could do nothing that it cannot. */
@@ -27,10 +28,13 @@ function matchesSequence(
   while (item < items.length) {
     const expected = pattern[part];
     if (expected === wildcard) retry = { part: ++part, item };
-    else if (expected !== undefined && matches(expected, items[item] as string))
-      [part, item] = [part + 1, item + 1];
-    else if (retry) [part, item] = [retry.part, ++retry.item];
-    else return false;
+    else if (expected !== undefined && matches(expected, items[item] as string)) {
+      part++;
+      item++;
+    } else if (retry) {
+      part = retry.part;
+      item = ++retry.item;
+    } else return false;
   }
   while (pattern[part] === wildcard) part++;
   return part === pattern.length;

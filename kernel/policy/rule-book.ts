@@ -33,10 +33,10 @@ export class RuleBook {
 
   /** Each job's profile adds its rules, so one more job never lifts another's. One that is unknown is the usual. */
   for({ principals }: Origin): readonly Rule[] {
+    if (!principals.some(({ kind }) => kind === "job")) return this.#standing;
     const names = principals
       .flatMap((each) => (each.kind === "job" ? [PROFILE + each.profile] : []))
       .map((name) => (this.#profiles.has(name) ? name : this.#usualProfile));
-    if (names.length === 0) return this.#standing;
     const profiles = [...new Set(names)].sort();
     const rules = this.#byProfiles.get(profiles.join()) ?? [
       ...this.#standing,

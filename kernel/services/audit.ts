@@ -27,7 +27,7 @@ export function auditService({ journal, registry }: Host, ctx: Context): AuditSe
       const plugin = ctx.caller?.id ?? "";
       if (registry.plugins.get(plugin)?.kind !== "builtin")
         throw new KernelError("CAPABILITY_DENIED", "Only a built-in may report to the audit log");
-      await journal.audit({
+      journal.audit({
         effect: "event",
         plugin,
         capability,

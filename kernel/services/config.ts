@@ -14,7 +14,7 @@ import { isSecretAt, SECRET_KEY, URL_PASSWORD } from "../state/config.ts";
 import { attempt } from "../state/disk.ts";
 import { mapStrings, valueAt } from "../state/values.ts";
 import { REDACTED } from "../state/vault.ts";
-import { asOwner } from "./consent.ts";
+import { asOwner } from "./authority.ts";
 
 const MAX_NAMES = 5000;
 
@@ -38,7 +38,7 @@ export function configService(host: Host, ctx: Context): ConfigService {
   }
 
   async function change(keys: string[], value?: Json): Promise<void> {
-    await asOwner(host, ctx, "config.set", keys.join("."));
+    asOwner(host, ctx, "config.set", keys.join("."));
     const [section] = keys;
     if (!section || keys.includes(""))
       throw new KernelError("INVALID_INPUT", "Name a key, such as log.level");

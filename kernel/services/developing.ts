@@ -1,12 +1,22 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { type Context, KernelError, type Rule, type Scratch } from "../../sdk/core/index.ts";
+import {
+  type Context,
+  KernelError,
+  type PluginInfo,
+  type PluginsService,
+  type Rule,
+  type Scratch,
+} from "../../sdk/core/index.ts";
 import { CallContext } from "../calls/context.ts";
 import { Host } from "../host.ts";
+import { clearFailure } from "../plugins/failures.ts";
 import type { Plugin } from "../plugins/plugin.ts";
 import { attempt, realPath, remove } from "../state/disk.ts";
 import { openHome } from "../state/home.ts";
+import { asOwner, toDevelop } from "./authority.ts";
+import { infoOf } from "./plugin-info.ts";
 
 /** What a plugin could leave a scratch kernel by, where nobody has been asked for consent. */
 const WAYS_OUT = [
@@ -15,8 +25,51 @@ const WAYS_OUT = [
   ...["contribution.use:runtimes", "contribution.use:drivers"],
 ];
 
+type Developing = Pick<PluginsService, "link" | "reload" | "reset" | "scratch">;
+
+/** The part of the `plugins` service that is for authors. */
+export function developing(host: Host, ctx: Context): Developing {
+  const { registry } = host;
+
+  async function restart(plugin: Plugin): Promise<PluginInfo> {
+    clearFailure(host, plugin);
+    plugin.tried = undefined;
+    await registry.refresh(plugin.entry);
+    return infoOf(host, registry.get(plugin.id));
+  }
+
+  return {
+    async link(folder) {
+      asOwner(host, ctx, "plugin.link", folder);
+      return infoOf(host, await link(host, folder));
+    },
+
+    async reload(id) {
+      const plugin = await toDevelop(host, ctx, "reload", id);
+      if (plugin.kind === "folder") await host.lifecycle.cutShort(plugin);
+      return restart(plugin);
+    },
+
+    async reset(id) {
+      const plugin = await toDevelop(host, ctx, "reset", id);
+      if (plugin.kind !== "folder")
+        throw new KernelError("INVALID_INPUT", `${id} is built in, and cannot be reset`);
+      await host.lifecycle.cutShort(plugin);
+      await host.belongings.clear(plugin.slot);
+      return restart(plugin);
+    },
+
+    async scratch(setup, work) {
+      await ctx.authorize("plugin.develop");
+      if (!ctx.caller?.trusted)
+        throw new KernelError("CAPABILITY_DENIED", "Only a trusted plugin may start a kernel");
+      return inScratch(setup, work, ctx.signal);
+    },
+  };
+}
+
 /** Makes a folder run from `plugins-dev`, where it is. */
-export async function link({ home, registry }: Host, given: string): Promise<Plugin> {
+async function link({ home, registry }: Host, given: string): Promise<Plugin> {
   if (!attempt(() => fs.statSync(given).isDirectory()))
     throw new KernelError("NOT_FOUND", `${given} is not a folder`, { hint: "Give the plugin's own folder." });
   const folder = realPath(path.resolve(given));
@@ -42,7 +95,7 @@ export async function link({ home, registry }: Host, given: string): Promise<Plu
 }
 
 /** Runs `work` on a kernel of its own, which has a temporary home and can touch no file outside it. */
-export async function inScratch<T>(
+async function inScratch<T>(
   { plugins, config, transport }: Scratch,
   work: (ctx: Context) => Promise<T>,
   signal: AbortSignal,

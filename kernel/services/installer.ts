@@ -12,7 +12,7 @@ import { withLock } from "../state/locks.ts";
 import { filesIn, hashOf, RECEIPT } from "../state/packages.ts";
 import { move, moveToTrash } from "../state/trees.ts";
 import { type Candidate, candidateFrom } from "./candidate.ts";
-import { withConsent } from "./consent.ts";
+import { withConsent } from "./granting.ts";
 
 /** Loads a package, and keeps nothing of it. */
 export async function tryOut(host: Host, given: Package): Promise<Candidate> {

@@ -13,8 +13,8 @@ import { assertKnown } from "../policy/capabilities.ts";
 import { judge } from "../policy/gate.ts";
 import { parseDocument } from "../state/documents.ts";
 import { auditService } from "./audit.ts";
+import { asOwner } from "./authority.ts";
 import { configService } from "./config.ts";
-import { asOwner } from "./consent.ts";
 import { pluginsService } from "./plugins.ts";
 
 /** The kernel offers its powers as a plugin would, so that they are called, gated and audited in the same way. */
@@ -58,11 +58,11 @@ export function kernelDefinition(host: Host): PluginDefinition {
           const isOwn =
             registry.plugins.get(ctx.caller?.id ?? "")?.kind === "builtin" &&
             name.startsWith(`${ctx.caller?.slot}/`);
-          if (!isOwn) await asOwner(host, ctx, "secret.set", name);
+          if (!isOwn) asOwner(host, ctx, "secret.set", name);
           await vault.set(name, value, hosts);
         },
         async delete(name) {
-          await asOwner(host, ctx, "secret.delete", name);
+          asOwner(host, ctx, "secret.delete", name);
           if (!vault.list().some((each) => each.name === name))
             throw new KernelError("NOT_FOUND", `There is no secret ${name}`);
           await vault.delete(name);

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type JsonObject, KernelError } from "../../sdk/core/index.ts";
+import { callService } from "../calls/invoke.ts";
 import type { Host } from "../host.ts";
 import { digest, namesIn, readJson, remove, writeAtomic } from "./disk.ts";
 import { withLock } from "./locks.ts";
@@ -84,14 +85,17 @@ export class Belongings {
   }
 
   /** Removes what the plugin made itself. */
-  clear(slot: string): void {
+  async clear(slot: string): Promise<void> {
+    const host = this.#host;
+    if (host.registry.wiring.isOpenService("store"))
+      await callService(host, host.frame(), "store", "purge", [slot]);
     remove(this.dataDir(slot));
     remove(this.#settingsFile(slot));
   }
 
   /** Removes what the owner gave it too. */
   async purge(slot: string): Promise<void> {
-    this.clear(slot);
+    await this.clear(slot);
     for (const name of this.#secretsOf(slot)) await this.#host.vault.delete(name);
     if (slot in this.#host.config.raw) await this.#host.config.edit([slot], undefined, async () => {});
     await this.#changeOwners((owners) => owners.delete(slot));

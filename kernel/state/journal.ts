@@ -21,8 +21,8 @@ type Book = "log" | "audit";
 /** The log and the audit log: JSON lines, a file a day, shared by every process of the home. */
 export class Journal {
   readonly #host: Host;
-  readonly #open = new Map<Book, { file: string; fd: number; bytes: number }>();
-  #loggers?: Promise<Record<Book, Logger>>;
+  readonly #open = new Map<Book, { day: string; fd: number; bytes: number }>();
+  #logger?: Promise<Logger>;
   #refusals = { minute: 0, byPlugin: new Map<string, number>() };
   #closed = false;
 
@@ -32,23 +32,25 @@ export class Journal {
 
   log(level: LogLevel, plugin: string, message: string, details?: unknown): void {
     if (LEVELS.indexOf(level) < LEVELS.indexOf(this.#host.config.own.log.level)) return;
-    const entry = { plugin, details: attempt(() => this.#plain(details)) };
+    const entry = { time: new Date().toISOString(), plugin, details: attempt(() => this.#plain(details)) };
     const text = this.#fitter()(message);
     // A full disk must not turn logging into a failure of whatever was being logged.
     this.#load()
-      .then(({ log }) => log[level](entry, text))
+      .then((logger) => logger[level](entry, text))
       .catch(() => {});
   }
 
   /** Throws if the entry cannot be written, so that nothing is done off the record. */
-  async audit(entry: Omit<AuditEntry, "time">): Promise<void> {
+  audit(entry: Omit<AuditEntry, "time">): void {
     const count = entry.effect === "deny" ? this.#countRefusal(entry.plugin) : 0;
     if (count > MAX_REFUSALS_A_MINUTE) return;
     const note =
       count === MAX_REFUSALS_A_MINUTE ? "Its further refusals in this minute are not recorded. " : "";
     const fit = this.#fitter(MAX_AUDIT_TEXT);
     const [capability, resource, rule] = [entry.capability, entry.resource, note + entry.rule].map(fit);
-    (await this.#load()).audit.info({ ...entry, capability, resource, rule, labels: entry.labels?.map(fit) });
+    const time = new Date().toISOString();
+    const line = { time, ...entry, capability, resource, rule, labels: entry.labels?.map(fit) };
+    this.#write("audit", `${JSON.stringify(line)}\n`, time);
   }
 
   /** The last entries that pass `keep`, oldest first. */
@@ -58,7 +60,7 @@ export class Journal {
     keep: (entry: Entry) => boolean,
     since = "",
   ): Promise<Entry[]> {
-    await this.#loggers;
+    await this.#logger;
     return latestLines(path.join(this.#host.home.logs, book), limit, keep, since);
   }
 
@@ -68,7 +70,7 @@ export class Journal {
   }
 
   async close(): Promise<void> {
-    await this.#loggers;
+    await this.#logger;
     this.#closed = true;
     for (const { fd } of this.#open.values()) fs.closeSync(fd);
   }
@@ -81,44 +83,44 @@ export class Journal {
     return count;
   }
 
-  #load(): Promise<Record<Book, Logger>> {
-    this.#loggers ??= import("pino").then(({ default: pino }) => {
-      const shared = {
-        base: null,
-        level: "debug",
-        messageKey: "message",
-        timestamp: pino.stdTimeFunctions.isoTime,
-      };
-      // Pino's own destination would add exit handlers to the process.
-      const open = (book: Book): Logger =>
-        pino(
-          { ...shared, formatters: { level: (level) => ({ level }) } },
-          { write: (line) => this.#write(book, line) },
-        );
-      return { log: open("log"), audit: open("audit") };
-    });
-    return this.#loggers;
+  #load(): Promise<Logger> {
+    this.#logger ??= import("pino").then(({ default: pino }) =>
+      pino(
+        {
+          base: null,
+          level: "debug",
+          messageKey: "message",
+          // An entry has the time of its call, which may be before pino has loaded.
+          timestamp: false,
+          formatters: { level: (level) => ({ level }) },
+        },
+        // Pino's own destination would add exit handlers to the process.
+        { write: (line) => this.#write("log", line) },
+      ),
+    );
+    return this.#logger;
   }
 
-  #write(book: Book, line: string): void {
+  #write(book: Book, line: string, time?: string): void {
     if (this.#closed) return;
-    const file = this.#fileOf(book);
+    const day = dayOf(time);
     let current = this.#open.get(book);
-    if (current?.file !== file) {
+    if (current?.day !== day) {
+      const file = this.#fileOf(book, day);
       const { days, auditDays } = this.#host.config.own.log;
       fs.mkdirSync(path.dirname(file), { recursive: true });
       removeOlderThan(book === "log" ? days : auditDays, path.dirname(file));
       const fd = fs.openSync(file, "a", 0o600);
       if (current) fs.closeSync(current.fd);
-      current = { file, fd, bytes: sizeOf(file) };
+      current = { day, fd, bytes: sizeOf(file) };
       this.#open.set(book, current);
     }
     if (book === "audit" || current.bytes < MAX_LOG_FILE_BYTES)
       current.bytes += fs.writeSync(current.fd, line);
   }
 
-  #fileOf(book: Book): string {
-    return path.join(this.#host.home.logs, book, `${new Date().toISOString().slice(0, 10)}.jsonl`);
+  #fileOf(book: Book, day = dayOf()): string {
+    return path.join(this.#host.home.logs, book, `${day}.jsonl`);
   }
 
   /** Redacts before cutting, so that no half of a secret is left. */
@@ -139,4 +141,8 @@ export class Journal {
     const text = this.#fitter()(json);
     return attempt(() => JSON.parse(text)) ?? text;
   }
+}
+
+function dayOf(time = new Date().toISOString()): string {
+  return time.slice(0, 10);
 }

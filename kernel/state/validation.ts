@@ -8,6 +8,7 @@ const TIME_LIMIT_MS = 1000;
 const MAX_DEPTH = 100;
 const MAX_KNOWN = 500;
 const MAX_PROBLEMS = 10;
+const ANY: JsonObject = {};
 
 /** The build compiles the built-ins' schemas with the same options. */
 export const AJV_OPTIONS: Options = {
@@ -112,23 +113,24 @@ function errorsBy(validate: ValidateFunction): Validate {
 function conform(schema: unknown, given: unknown, keys: string[], unknown: Problem[]): unknown {
   if (keys.length > MAX_DEPTH)
     throw new KernelError("LIMIT_EXCEEDED", `A value nests over ${MAX_DEPTH} deep`);
-  const { type, items, properties, additionalProperties, ...rest } = isRecord(schema)
+  const { type, items, properties, additionalProperties, patternProperties } = isRecord(schema)
     ? schema
-    : ({} as JsonObject);
-  const value = convert([type ?? []].flat(), given);
+    : ANY;
+  const value = type === undefined ? given : convert(Array.isArray(type) ? type : [type], given);
   if (Array.isArray(value))
     return value.map((item, i) => conform(items, item, [...keys, String(i)], unknown));
   if (!isRecord(value)) return value;
 
-  const known = isRecord(properties) ? properties : {};
-  const isClosed = isRecord(properties) && !additionalProperties && !rest.patternProperties;
-  const entries = Object.entries(value).map(([key, item]) => {
+  const known = isRecord(properties) ? properties : ANY;
+  const isClosed = isRecord(properties) && !additionalProperties && !patternProperties;
+  const copy = { ...value };
+  for (const key of Object.keys(copy)) {
     const here = [...keys, key];
-    if (Object.hasOwn(known, key)) return [key, conform(known[key], item, here, unknown)];
-    if (isClosed) unknown.push(unknownKey(here, unknown.length < MAX_PROBLEMS ? known : {}));
-    return [key, conform(additionalProperties, item, here, unknown)];
-  });
-  return Object.fromEntries(entries);
+    const isKnown = Object.hasOwn(known, key);
+    if (isClosed && !isKnown) unknown.push(unknownKey(here, unknown.length < MAX_PROBLEMS ? known : ANY));
+    copy[key] = conform(isKnown ? known[key] : additionalProperties, copy[key], here, unknown);
+  }
+  return copy;
 }
 
 /** Its message is made when it is read, which that of a contribution never is. */
@@ -143,17 +145,20 @@ function unknownKey(keys: string[], known: object): Problem {
 }
 
 function convert(types: unknown[], value: unknown): unknown {
-  const fits = (item: unknown): boolean =>
-    typeof item === "number"
-      ? types.includes("number") || (types.includes("integer") && Number.isInteger(item))
-      : types.includes(item === null ? "null" : Array.isArray(item) ? "array" : typeof item);
-  const isExact = (item: unknown): boolean =>
-    typeof item !== "number" || Math.abs(item) <= Number.MAX_SAFE_INTEGER;
-
-  if (types.length === 0 || fits(value)) return value;
+  if (types.length === 0 || fits(types, value)) return value;
   if (typeof value === "number" && types.includes("string") && isExact(value)) return String(value);
   const parsed = typeof value === "string" ? attempt(() => JSON.parse(value)) : undefined;
-  return fits(parsed) && isExact(parsed) ? parsed : value;
+  return fits(types, parsed) && isExact(parsed) ? parsed : value;
+}
+
+function fits(types: unknown[], value: unknown): boolean {
+  return typeof value === "number"
+    ? types.includes("number") || (types.includes("integer") && Number.isInteger(value))
+    : types.includes(value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+}
+
+function isExact(value: unknown): boolean {
+  return typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER;
 }
 
 function explain(error: ErrorObject, root: string[], unknown: Problem[]): Problem {
