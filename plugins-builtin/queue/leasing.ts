@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { HAS_EARLIER, moveUp } from "./line.ts";
 import type { Database, Row } from "./table.ts";
 
 const LEASE_MS = 30_000;
@@ -18,15 +19,14 @@ export async function claim(
       .selectFrom("queue_jobs as job")
       .select("job.id")
       .where("job.run_at", "<=", now)
-      .where("job.state", "<>", "dead")
-      .$if(only !== undefined, (query) => query.where("job.id", "=", only as number))
+      .where(sql<boolean>`job.state <> 'dead'`)
+      .where(only === undefined ? sql<boolean>`job.is_behind = 0` : sql<boolean>`job.id = ${only}`)
       // After the machine has slept, the leases of its own jobs have ended too.
       .where("job.id", "not in", [0, ...running])
+      .where(sql<boolean>`(job.state = 'running' or not ${HAS_EARLIER})`)
       .where(
-        sql<boolean>`not exists (
-        select 1 from queue_jobs as other where other.key = job.key and other.id <> job.id and other.state <> 'dead'
-        and ((other.state = 'running' and other.run_at > ${now})
-          or (job.state = 'waiting' and (other.first_due, other.id) < (job.first_due, job.id))))`,
+        sql<boolean>`not exists (select 1 from queue_jobs as other
+          where other.key = job.key and other.state = 'running' and other.run_at > ${now})`,
       )
       .orderBy("job.run_at")
       .orderBy("job.id")
@@ -84,11 +84,14 @@ export async function renew(db: Database, job: Row): Promise<boolean> {
   return !!held;
 }
 
-export async function succeed(db: Database, job: Row): Promise<void> {
-  await db
-    .deleteFrom("queue_jobs")
-    .where((where) => where.and(keyOf(job)))
-    .execute();
+export function succeed(db: Database, job: Row): Promise<void> {
+  return db.transaction().execute(async (trx) => {
+    await trx
+      .deleteFrom("queue_jobs")
+      .where((where) => where.and(keyOf(job)))
+      .execute();
+    await moveUp(trx, job.key);
+  });
 }
 
 export async function fail(db: Database, job: Row, why: string, firstWaitMs: number): Promise<void> {
@@ -98,12 +101,15 @@ export async function fail(db: Database, job: Row, why: string, firstWaitMs: num
   );
   if (job.attempts < job.max_attempts)
     return change(db, job, { state: "waiting", lease: null, error, run_at: now + wait });
-  await change(db, job, { state: "dead", lease: null, error, run_at: now, attempts: job.max_attempts });
-  await db
-    .deleteFrom("queue_jobs")
-    .where("state", "=", "dead")
-    .where("run_at", "<", now - DEAD_LETTER_MS)
-    .execute();
+  await db.transaction().execute(async (trx) => {
+    await change(trx, job, { state: "dead", lease: null, error, run_at: now, attempts: job.max_attempts });
+    await moveUp(trx, job.key);
+    await trx
+      .deleteFrom("queue_jobs")
+      .where("state", "=", "dead")
+      .where("run_at", "<", now - DEAD_LETTER_MS)
+      .execute();
+  });
 }
 
 /** A try that the kernel's stopping cut short is not the job's fault, and does not count. */

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { createKernel } from "agent-kernel";
 import { KERNEL_CLOSED, KernelError } from "agent-kernel/sdk";
+import fc from "fast-check";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { watchIntervals } from "../../tests/deadlines.ts";
@@ -176,4 +177,43 @@ test("a job's error cannot pass for the kernel's closing, and so be tried for ev
   const { queue, add } = await start(() => Promise.reject(new KernelError("CANCELLED", KERNEL_CLOSED)));
   await add(1, { maxAttempts: 2 });
   expect(await queue.work()).toEqual({ done: 0, failed: 2 });
+});
+
+test("whichever jobs are cancelled or die, the rest of each key run, by their times", async () => {
+  let ran = [];
+  const { queue, add } = await start(({ index, isDying }) => {
+    ran.push(index);
+    if (isDying) throw new Error("No");
+  });
+  const job = fc.record({
+    key: fc.constantFrom("a", "b"),
+    runAt: fc.nat(3),
+    isCancelled: fc.boolean(),
+    isDying: fc.boolean(),
+  });
+  const property = fc.asyncProperty(fc.array(job, { minLength: 4 }), async (given) => {
+    ran = [];
+    const jobs = given.map((each, index) => ({ ...each, index }));
+    for (const job of jobs) job.id = await add(job, { key: job.key, runAt: job.runAt, maxAttempts: 1 });
+    for (const { id, isCancelled } of jobs) if (isCancelled) await queue.cancel(id);
+    await queue.work();
+    for (const key of ["a", "b"]) {
+      const due = jobs.filter((job) => job.key === key && !job.isCancelled).sort((a, b) => a.runAt - b.runAt);
+      expect(ran.filter((index) => jobs[index].key === key)).toEqual(due.map(({ index }) => index));
+    }
+  });
+  await fc.assert(property, { seed: 1, numRuns: 15 });
+});
+
+test("a server runs the job behind one that is cancelled", async () => {
+  const ran = [];
+  const { kernel, queue, add } = await start(
+    (name, ctx) => ran.push(name) && name === "first" && once(ctx.signal, "abort"),
+  );
+  await (await kernel.service("plugins")).serve();
+  const id = await add("first", { key: "k" });
+  await expect.poll(() => ran).toEqual(["first"]);
+  await add("second", { key: "k" });
+  await queue.cancel(id);
+  await expect.poll(() => ran).toEqual(["first", "second"]);
 });

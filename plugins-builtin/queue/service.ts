@@ -7,6 +7,7 @@ import {
   type NewJob,
   type QueueService,
 } from "agent-kernel/sdk";
+import { moveUp, takePlace } from "./line.ts";
 import { connect, type Database, type Row } from "./table.ts";
 import { Worker } from "./worker.ts";
 
@@ -45,10 +46,15 @@ export function createQueue(ctx: Call): QueueService {
       wakeWorkers(ctx);
     },
     async cancel(id) {
-      const jobs = (await connect(ctx))
-        .deleteFrom("queue_jobs")
-        .where((where) => where.and({ ...visibleTo(ctx), id: numberOf(id) }));
-      if (!(await jobs.executeTakeFirstOrThrow()).numDeletedRows) throw missing(`There is no job ${id}`);
+      await (await connect(ctx)).transaction().execute(async (db) => {
+        const job = await db
+          .deleteFrom("queue_jobs")
+          .where((where) => where.and({ ...visibleTo(ctx), id: numberOf(id) }))
+          .returning("key")
+          .executeTakeFirst();
+        if (!job) throw missing(`There is no job ${id}`);
+        await moveUp(db, job.key);
+      });
       wakeWorkers(ctx);
     },
     work() {
@@ -87,6 +93,7 @@ async function add(ctx: Call, job: NewJob): Promise<string> {
     unique_name: scoped(unique),
     first_due: due,
     run_at: due,
+    is_behind: 0,
     state: "waiting",
     lease: null,
     attempts: 0,
@@ -123,6 +130,7 @@ function insert(database: Database, row: Omit<Row, "id">): Promise<number> {
       .insertInto("queue_jobs")
       .values({ ...row, id })
       .execute();
+    if (row.key !== null) await takePlace(db, id);
     return id;
   });
 }

@@ -1,5 +1,5 @@
 import type { Context, Job, Migration } from "agent-kernel/sdk";
-import type { Kysely } from "kysely";
+import { type Kysely, sql } from "kysely";
 
 export interface Row {
   id: number;
@@ -15,6 +15,8 @@ export interface Row {
   first_due: number;
   /** When it is next due. For a job that is running, that is when its lease ends. */
   run_at: number;
+  /** 1 if an earlier job of its key is still to end. It only spares the search for a job a long line: see `line.ts`. */
+  is_behind: number;
   state: Job["state"];
   /** Names one try, so that a worker whose lease has ended can change nothing. */
   lease: string | null;
@@ -43,6 +45,16 @@ const MIGRATIONS: Migration[] = [
       .addColumn("last", "bigint", (column) => column.notNull())
       .execute();
     await (db as unknown as Database).insertInto("queue_ids").values({ last: 0 }).execute();
+  },
+  async (db) => {
+    for (const statement of [
+      "alter table queue_jobs add column is_behind bigint not null default 0",
+      "drop index queue_jobs_by_key",
+      "create index queue_jobs_in_line on queue_jobs (key, first_due, id) where state <> 'dead'",
+      "create index queue_jobs_in_front on queue_jobs (is_behind, run_at, id) where state <> 'dead'",
+      "create index queue_jobs_running on queue_jobs (key, run_at) where state = 'running'",
+    ])
+      await sql.raw(statement).execute(db);
   },
 ];
 

@@ -9,6 +9,7 @@ import {
   type Origin,
 } from "agent-kernel/sdk";
 import { claim, fail, giveBack, nextDue, reclaim, renew, succeed } from "./leasing.ts";
+import { takePlace } from "./line.ts";
 import { connect, type Database, type Row } from "./table.ts";
 
 /** How late it may notice a job that another process has added. */
@@ -85,6 +86,8 @@ export class Worker {
     const lease = (await leases.acquire(PREFIX + id)) as Lease;
     try {
       await this.#reclaim(db);
+      // An earlier version, which may have run until a moment ago, notes no places.
+      await db.transaction().execute((trx) => takePlace(trx));
       await work({ id, db, ctx: this.#ctx.narrow({ signal: await leases.signalOf(lease) }) });
     } finally {
       await Promise.all(this.#running.values());
