@@ -90,6 +90,11 @@ describe("a cap", () => {
     await run({ session: "b" });
   });
 
+  test("on a turn is not shared with one of the same id in another session", async () => {
+    const { run } = await start((await homeWith({ turnUsd: 1 }, () => dear())).home);
+    for (const session of ["a", "b", "c"]) expect(await run({ session, id: "1" })).toMatchObject({ session });
+  });
+
   test("on a turn counts the calls that its plugins make, and starts afresh with the next", async () => {
     const { home, bodies } = await homeWith({ turnUsd: 1 }, () => dear(piece("read", "{}", { id: "a" })));
     const summarise = (_, ctx) =>

@@ -1,4 +1,4 @@
-import { type Origin, speakerOf, userOf } from "agent-kernel/sdk";
+import { type Origin, speakerOf, turnKeysOf, userOf } from "agent-kernel/sdk";
 import type { Scope, Settings } from "./settings.ts";
 
 const DAY_MS = 86_400_000;
@@ -39,14 +39,12 @@ export interface Cap {
 
 /** Anyone can add a label or a principal, so all of them count: one more is only one more cap to pass. */
 export function spenderOf(origin: Origin): Spender {
-  const labelled = (prefix: string): string[] =>
-    origin.labels.filter((label) => label.startsWith(prefix)).map((label) => label.slice(prefix.length));
   return {
     user: speakerOf(origin),
     holder: userOf(origin),
     jobs: [...new Set(origin.principals.flatMap((each) => (each.kind === "job" ? [each.id] : [])))],
-    sessions: labelled("session:"),
-    turns: labelled("turn:"),
+    sessions: origin.labels.flatMap((label) => /^session:(.*)/s.exec(label)?.[1] ?? []),
+    turns: turnKeysOf(origin),
   };
 }
 

@@ -1,4 +1,4 @@
-import { type FinishedStep, type Origin, sessionOf } from "agent-kernel/sdk";
+import { type FinishedStep, type Origin, turnKeysOf } from "agent-kernel/sdk";
 import type { Allowance } from "./allowance.ts";
 import { Progress } from "./progress.ts";
 import type { LoopSettings } from "./settings.ts";
@@ -13,7 +13,7 @@ interface Turn {
   allowance?: Allowance;
 }
 
-/** What is known of the turns that are running in this process. Two sessions may give theirs the same id. */
+/** What is known of the turns that are running in this process. */
 export class Turns {
   readonly #turns = new Map<string, Turn>();
 
@@ -47,5 +47,5 @@ export class Turns {
 }
 
 function keyOf(origin: Origin): string {
-  return `${sessionOf(origin)} ${origin.labels.findLast((label) => label.startsWith("turn:"))}`;
+  return turnKeysOf(origin).at(-1) ?? "";
 }

@@ -42,3 +42,11 @@ test("a trace shows one turn's model calls, tools, files, hosts, decisions and c
   );
   expect(await trace()).toMatch(/Read +workspace\/a.txt/);
 });
+
+test("a trace leaves out a turn with the same id in another session", async () => {
+  const kernel = await testKernel({ model: [{ text: "One" }, { text: "Two" }] });
+  for (const session of ["a", "b"])
+    await (await kernel.service("agent")).run({ prompt: "Go", session, id: "1" });
+  const { stdout } = await runKernel(["trace", "--session", "a", "--json"], { home: kernel.home });
+  expect(JSON.parse(stdout)).toMatchObject({ session: "a", modelCalls: 1 });
+});

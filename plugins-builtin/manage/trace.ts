@@ -83,7 +83,10 @@ async function traceOf(
     });
   }
   const label = `turn:${first.resource}`;
-  const entries = await audit.entries({ label, since: first.time, withEvents: true, limit: MAX_ENTRIES });
+  const named = await audit.entries({ label, since: first.time, withEvents: true, limit: MAX_ENTRIES });
+  // A turn in another session may have been given the same id.
+  const within = first.labels?.findLast((each) => each.startsWith("session:"));
+  const entries = named.filter(({ labels }) => !within || labels?.includes(within));
   const calls = entries.filter(({ capability }) => capability === "model.called");
   const sum = (key: string): number =>
     calls.reduce((total, { facts }) => total + Number(facts?.[key] ?? 0), 0);

@@ -1,4 +1,4 @@
-import { agentOf, type Context, formatError, KernelError, provenanceIn } from "agent-kernel/sdk";
+import { agentOf, type Context, formatError, KernelError, provenanceIn, turnKeysOf } from "agent-kernel/sdk";
 import type { Member, Stages } from "./plans.ts";
 
 const MAX_ANSWER = 16_000;
@@ -40,9 +40,7 @@ export function start(ctx: Context<State>, stages: Stages, task?: string): Run {
   if (depthOf(ctx) >= maxDepth) refuse(`A task may be handed ${maxDepth} sub-agents deep`, "maxDepth");
   if (stages.some(({ length }) => length > maxWidth))
     refuse(`${maxWidth} sub-agents may work at once`, "maxWidth");
-  // With its session, since callers may choose a turn's id.
-  const outermost = (kind: string): string => ctx.origin.labels.find((label) => label.startsWith(kind)) ?? "";
-  const turn = outermost("turn:") && `${outermost("session:")} ${outermost("turn:")}`;
+  const [turn = ""] = turnKeysOf(ctx.origin);
   const count = (ctx.state.headcount.get(turn) ?? 0) + stages.flat().length;
   if (count > maxSubAgents) refuse(`One turn may set off ${maxSubAgents} sub-agents`, "maxSubAgents");
   if (turn) ctx.state.headcount.set(turn, count);

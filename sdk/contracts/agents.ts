@@ -42,6 +42,24 @@ export function sessionOf({ labels }: Origin): string | undefined {
   return labels.findLast((label) => label.startsWith("session:"))?.slice("session:".length);
 }
 
+/**
+ * A key for each turn that a call is a part of, the outermost first. Keep a turn's state under this, not under its id:
+ * callers choose that, so two sessions can have the same.
+ */
+export function turnKeysOf({ labels }: Origin): string[] {
+  const keys = new Set<string>();
+  let [session, turn] = ["", ""];
+  for (const label of labels) {
+    if (label.startsWith("session:")) session = label;
+    if (!label.startsWith("turn:")) continue;
+    turn = label;
+    keys.add(`${session} ${turn}`);
+  }
+  // A label is there once, so a turn with the id of one above it adds only its session's.
+  if (turn) keys.add(`${session} ${turn}`);
+  return [...keys];
+}
+
 /** Those of some labels that say where text came from, and so must be stored with it. */
 export function provenanceIn(labels: readonly string[]): string[] {
   return ["untrusted", "private"].filter((label) => labels.includes(label));

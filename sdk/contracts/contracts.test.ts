@@ -1,4 +1,4 @@
-import { callApi, Incremental, stageContent, wordsOf } from "agent-kernel/sdk";
+import { callApi, Incremental, stageContent, turnKeysOf, wordsOf } from "agent-kernel/sdk";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 
@@ -46,4 +46,16 @@ test("a step pays only for the messages that are new", () => {
     sizes.over(history, (_, added) => seen.push(added.length));
   }
   expect(seen).toEqual([2, 2, 2]);
+});
+
+test("each turn above a call has a key, which a turn with its id in another session does not share", () => {
+  const keysOf = (...labels) => turnKeysOf({ labels });
+  const [outer] = keysOf("session:a", "turn:1");
+  expect(keysOf("session:a")).toEqual([]);
+  expect(keysOf("session:b", "turn:1")).toEqual([expect.not.stringContaining(outer)]);
+  expect(keysOf("session:a", "turn:1", "delegated", "session:b", "turn:2")).toEqual([
+    outer,
+    ...keysOf("session:b", "turn:2"),
+  ]);
+  expect(keysOf("session:a", "turn:1", "session:b")).toEqual([outer, ...keysOf("session:b", "turn:1")]);
 });
