@@ -1,9 +1,11 @@
+import path from "node:path";
 import {
   type Context,
   defineCommand,
   type ErrorData,
   formatError,
   KernelError,
+  type Package,
   type PluginInfo,
   type Rendering,
 } from "agent-kernel/sdk";
@@ -119,7 +121,15 @@ const sync = defineCommand({
           throw new KernelError("INVALID_INPUT", "Its record has no hash", { hint: "Install it again." });
         const fetched = await fetchPackage(ctx, resolved);
         if (fetched.source !== source) throw moved(id, source, fetched.source);
-        return { id, version: (await plugins.install({ ...fetched, id, wanted, hash })).version };
+        const install = (found: Package): Promise<PluginInfo> =>
+          plugins.install({ ...found, id, wanted, hash });
+        // The hash of a folder may be that of all its files, with the packages that are only for development.
+        const { version } = await install(fetched).catch(async (thrown) => {
+          const isOtherHash = KernelError.from(thrown).code === "VERIFICATION_FAILED";
+          if (!isOtherHash || !path.isAbsolute(resolved)) throw thrown;
+          return install(await plugins.open(resolved));
+        });
+        return { id, version };
       });
     }
   },

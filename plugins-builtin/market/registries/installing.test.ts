@@ -66,7 +66,11 @@ test("installs the newest version that fits, and says why when none does", async
     "weather@3": failing("UNAVAILABLE", /needs agent-kernel \^99/),
     "weather@soon": failing("INVALID_INPUT", /not a version/),
     wether: failing("NOT_FOUND", /wether/, /Did you mean weather/),
-    "taem/weather": failing("NOT_FOUND", /no registry taem/, /Did you mean team/),
+    "taem/weather": failing(
+      "NOT_FOUND",
+      /no registry taem, and there is no folder taem\/weather here/,
+      /Did you mean team/,
+    ),
     "default/words": failing("UNAVAILABLE", /switched off/, /registry add default/),
   }))
     await expect(market.fetch(wanted), wanted).rejects.toMatchObject(error);

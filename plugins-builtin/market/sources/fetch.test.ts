@@ -5,6 +5,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { saying, tgz, zip } from "../../../tests/archives.ts";
+import { runInProcess } from "../../../tests/in-process.ts";
 import { loopbackServer, tempFolder, testKernel, writeFiles } from "../../../tests/support.ts";
 
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
@@ -152,4 +153,54 @@ test("refuses what npm would take for something else than a package's name, befo
 test("fetches for the owner in person only", async () => {
   const { kernel } = await setUp({ files: { "p.zip": ARCHIVE } });
   await expect((await kernel.service("errand")).fetch("p.zip")).rejects.toThrow("Only the owner, in person");
+});
+
+/** An author's folder after `npm install`, in which each package exports its name. */
+function authorsFolder(description) {
+  const folder = path.join(tempFolder(), "p");
+  const needs = {
+    lib: ["inner"],
+    bundled: ["@s/helper"],
+    "agent-kernel": ["sqlite"],
+    runner: ["inner", "@s/spy"],
+  };
+  const on = (names = []) => Object.fromEntries(names.map((name) => [name, "*"]));
+  for (const name of new Set(Object.entries(needs).flat(2))) {
+    writeFiles(path.join(folder, "node_modules", name), {
+      "package.json": { dependencies: on(needs[name]) },
+      "index.js": `module.exports = "${name}"`,
+    });
+  }
+  writeFiles(folder, {
+    "package.json": Object.fromEntries(Object.entries(description).map(([key, names]) => [key, on(names)])),
+    "node_modules/by-hand/index.js": "module.exports = 'by-hand'",
+    "tools/say.js": `import a from "bundled"; export const execute = () => a + " " + require("by-hand")`,
+    "tools/say.test.js": `import "runner"`,
+    "vitest.config.ts": `import "runner"`,
+  });
+  return folder;
+}
+
+test.each([
+  [
+    { dependencies: ["lib"], devDependencies: ["bundled", "runner", "agent-kernel"] },
+    "@s/helper bundled by-hand inner lib",
+  ],
+  [{ dependencies: ["agent-kernel"] }, "@s/helper bundled by-hand"],
+  [{ dependencies: ["lib"] }, "@s/helper @s/spy bundled by-hand inner lib runner sqlite"],
+])("of a folder with %j, the packages that are taken are %s", async (description, expected) => {
+  const { kernel, market, plugins } = await setUp();
+  const fetched = await market.fetch(authorsFolder(description));
+  const names = fetched.files.flatMap(({ path }) => /^node_modules\/(.*)\/index.js$/.exec(path)?.[1] ?? []);
+  expect(names.sort().join(" ")).toBe(expected);
+  await plugins.install(fetched);
+  expect(await kernel.text("p_say")).toBe("bundled by-hand");
+});
+
+test("sync takes a folder that was recorded with its development packages", async () => {
+  const { kernel, plugins } = await setUp();
+  await plugins.install(authorsFolder({ devDependencies: ["runner"] }));
+  const home = tempFolder();
+  fs.copyFileSync(path.join(kernel.home, "plugins.yaml"), path.join(home, "plugins.yaml"));
+  expect((await runInProcess(["plugin", "sync"], { home })).stdout).toBe("✓ Installed p 0.0.0\n");
 });

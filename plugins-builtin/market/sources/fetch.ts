@@ -2,7 +2,9 @@ import { assertOwner, type Context, KernelError, type Package } from "agent-kern
 import { pathOfFileUrl, schemeOf } from "./addresses.ts";
 import { withDependencies } from "./dependencies.ts";
 import { formatGitSpec, isGit, parseGitSpec } from "./git-spec.ts";
+import { ARCHIVE_ENDINGS } from "./names.ts";
 import { pathFrom } from "./paths.ts";
+import { withoutDevelopmentPackages } from "./pruning.ts";
 
 const MAX_LENGTH = 8192;
 const LIKE_A_PATH = /^([.~/]|[a-z]:[\\/])|\\|\/$|\.(zip|tgz|tar\.gz|wasm|ya?ml)$/i;
@@ -32,10 +34,29 @@ async function packageFrom(ctx: Context, wanted: string): Promise<Package> {
   }
   const file = pathFrom(ctx, scheme ? pathOfFileUrl(wanted) : wanted);
   try {
-    return await ctx.service("plugins").open(file);
+    return await openHere(ctx, file);
   } catch (thrown) {
     if (scheme || LIKE_A_PATH.test(wanted) || KernelError.from(thrown).code !== "NOT_FOUND") throw thrown;
-    return (await import("../registries/service.ts")).fetchRelease(ctx, wanted);
+    return fetchNamed(ctx, wanted);
+  }
+}
+
+/** An archive is taken as its author made it. */
+async function openHere(ctx: Context, file: string): Promise<Package> {
+  const found = await ctx.service("plugins").open(file);
+  const isArchive = ARCHIVE_ENDINGS.some((ending) => file.toLowerCase().endsWith(ending));
+  return isArchive ? found : { ...found, files: withoutDevelopmentPackages(found.files) };
+}
+
+/** `examples/gzip` may as well have been meant as a folder, from another place than this. */
+async function fetchNamed(ctx: Context, wanted: string): Promise<Package> {
+  try {
+    return await (await import("../registries/service.ts")).fetchRelease(ctx, wanted);
+  } catch (thrown) {
+    const error = KernelError.from(thrown);
+    if (error.code === "NOT_FOUND" && /^[^:@]+\/[^:@]+$/.test(wanted))
+      error.message += `, and there is no folder ${wanted} here`;
+    throw error;
   }
 }
 
