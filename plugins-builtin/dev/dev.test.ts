@@ -132,3 +132,22 @@ test("dev shows each save once though a server logs it too, and all that the plu
   const shown = log.filter(([ms, message]) => !isEcho({ time: new Date(ms).toISOString(), message }));
   expect(shown.map(([ms]) => ms)).toEqual([0, 500, 510, 511, 3000]);
 });
+
+test("says what a plugin has in the words of an install", async () => {
+  const { cwd, kernel } = author();
+  writeFiles(cwd, { "empty/tool/a.js": "" });
+  const [signs] = /A plugin has .*HTTP tools in YAML.*\n/.exec(
+    (await kernel("plugin", "install", "./empty")).stderr,
+  );
+  expect((await kernel("plugin", "test", "./empty")).stderr).toContain(`${signs}  To start one`);
+});
+
+test("execute does not send the author to a config that the temporary kernel does not read", async () => {
+  const { cwd, kernel } = author();
+  writeFiles(
+    path.join(cwd, "p"),
+    pluginRunning("return 1", { config: { type: "object", required: ["who"] } }),
+  );
+  const { stderr } = await kernel("plugin", "execute", "./p", "run");
+  expect(stderr).toMatch(/^✗ p.who is required .*\n.*with no config.*: kernel plugin dev .\/p\n$/);
+});

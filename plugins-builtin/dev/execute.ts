@@ -27,16 +27,21 @@ export async function executeTool(ctx: Context, request: Request): Promise<Execu
   }
 
   const cast = await castOf(ctx, subject);
-  const execution = await inScratch(ctx, cast, {}, (scratch) => call(scratch, cast.plugin.id));
-  if (cast.plugin.wants.length > 0) {
-    const command = `kernel plugin dev ${shellWord(subject.given)}`;
-    notes.push(
-      `It ran in a temporary kernel, with no files, secrets or network. To give it yours, first: ${command}`,
-    );
+  const command = `kernel plugin dev ${shellWord(subject.given)}`;
+  const isolated = `It ran in a temporary kernel, with no config, files, secrets or network. To give it yours, first: ${command}`;
+  const hasTwin = (await ctx.service("plugins").list()).some((plugin) => plugin.id === subject.given);
+  const twin = hasTwin
+    ? ["That was the folder here. For the installed plugin with this id, use kernel tool call."]
+    : [];
+  try {
+    const execution = await inScratch(ctx, cast, {}, (scratch) => call(scratch, cast.plugin.id));
+    return { ...execution, notes: [...notes, ...(cast.plugin.wants.length > 0 ? [isolated] : []), ...twin] };
+  } catch (thrown) {
+    const { code, message } = KernelError.from(thrown);
+    if (code !== "CONFIG_INVALID") throw thrown;
+    // The kernel's own advice is to edit config.yaml, which a temporary kernel does not read.
+    throw new KernelError(code, message, { hint: [isolated, ...twin].join("\n") });
   }
-  if ((await ctx.service("plugins").list()).some((plugin) => plugin.id === subject.given))
-    notes.push("That was the folder here. For the installed plugin with this id, use kernel tool call.");
-  return { ...execution, notes };
 }
 
 /** The result alone goes to standard output. */

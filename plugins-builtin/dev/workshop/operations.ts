@@ -1,6 +1,7 @@
 // All that the agent and the routes can do to a plugin in development. None of it is consent.
 import { type Context, KernelError, type PluginInfo } from "agent-kernel/sdk";
 import { diagnose, type Execution, execute, type Status, statusOf, type Trail } from "../diagnostics.ts";
+import { whatAPluginHas } from "../signs.ts";
 import { type TestReport, testPlugin } from "../testing/suite.ts";
 import { Bench } from "./bench.ts";
 import { type OperationName, type OperationRequest, REQUEST_PROPERTIES } from "./request.ts";
@@ -23,7 +24,7 @@ type Operation = (ctx: Context, bench: Bench, request: OperationRequest) => Prom
 const change =
   (verb: "reload" | "disable" | "reset"): Operation =>
   async (ctx, bench) =>
-    listingOf(bench.name, await ctx.service("plugins")[verb]((await pluginOn(bench)).id));
+    listingOf(bench.name, await ctx.service("plugins")[verb]((await pluginOn(ctx, bench)).id));
 
 const OPERATIONS: Record<Exclude<OperationName, "list">, Operation> = {
   async install(_, bench, request) {
@@ -44,17 +45,20 @@ const OPERATIONS: Record<Exclude<OperationName, "list">, Operation> = {
   },
 
   async test(ctx, bench) {
-    return testPlugin(ctx, { path: bench.folder, given: bench.name, known: await pluginOn(bench) });
+    return testPlugin(ctx, { path: bench.folder, given: bench.name, known: await pluginOn(ctx, bench) });
   },
 
   async call(ctx, bench, request) {
-    return execute(ctx, await pluginOn(bench), required(request, "tool"), request.input);
+    return execute(ctx, await pluginOn(ctx, bench), required(request, "tool"), request.input);
   },
 
-  diagnostics: async (ctx, bench) => ({ name: bench.name, ...(await diagnose(ctx, await pluginOn(bench))) }),
+  diagnostics: async (ctx, bench) => ({
+    name: bench.name,
+    ...(await diagnose(ctx, await pluginOn(ctx, bench))),
+  }),
 
   async enable(ctx, bench) {
-    const { id, state, wants, pending } = await pluginOn(bench);
+    const { id, state, wants, pending } = await pluginOn(ctx, bench);
     // The owner may have switched it off to take back what it was allowed.
     if (state === "disabled" && wants.length > pending.length) {
       throw new KernelError("CAPABILITY_DENIED", `Enabling ${id} would give it capabilities again`, {
@@ -90,16 +94,14 @@ function listingOf(name: string, plugin?: PluginInfo): Listing {
   return { name, ...(plugin ? statusOf(plugin) : { state: "empty" }) };
 }
 
-async function pluginOn(bench: Bench): Promise<PluginInfo> {
+async function pluginOn(ctx: Context, bench: Bench): Promise<PluginInfo> {
   await assertExists(bench);
   const plugin = await bench.plugin();
   if (plugin) return plugin;
   throw new KernelError(
     "INVALID_INPUT",
     `${bench.name} is not a plugin, or another in development has its id`,
-    {
-      hint: "A plugin has an index.js, files under tools/, or skills.",
-    },
+    { hint: await whatAPluginHas(ctx) },
   );
 }
 
