@@ -9,6 +9,26 @@ async function load(files) {
 }
 
 describe("conventions", () => {
+  test("warns of a tool or a schema that would be passed over in silence", async () => {
+    const execute = "export const execute = () => 1";
+    const tool = (name) => `export const ${name} = { name: "${name}", description: "d", execute: () => 1 }`;
+    const { info } = await load({
+      "index.js": `import { listed } from "./tools/listed.js"; export default { contributes: { tools: [listed] } }`,
+      "tools/listed.js": tool("listed"),
+      "tools/named.js": tool("find"),
+      "tools/mcp.js": "export default { inputSchema: { type: 'object' }, execute: () => 1 }",
+      "tools/map.js": `export const parameters = { city: { type: "string" } }; ${execute}`,
+      "tools/open.js": `export const parameters = { additionalProperties: { type: "string" } }; ${execute}`,
+      "commands/go.js": "export const parameters = { type: 'object' }; export const run = () => 1",
+    });
+    expect(info.warnings).toEqual([
+      "p/commands/go.js has parameters, which is not read. The schema of its input is called input",
+      'p/tools/map.js lists its parameters directly. Write: { type: "object", properties: { … } }',
+      "p/tools/mcp.js has inputSchema, which is not read. The schema of its input is called parameters",
+      "p/tools/named.js is taken for a helper. To offer find, make it the default export",
+    ]);
+  });
+
   test("a folder with one file gives one tool, and asks for nothing", async () => {
     const k = await testKernel({
       plugins: { "my-plugin": { "tools/hello.js": "export const execute = () => 'hello'" } },
@@ -103,6 +123,7 @@ test.each([
   ["a syntax error (X1)", "const a = 1;\r\nconst = 2;", /Expected identifier/],
   ["a throw while loading", "type A = 1;\nthrow new Error('no luck');", /no luck/],
   ["a missing file", "\nimport './gone.js';", /\.\/gone\.js, which is not in its folder/],
+  ["the kernel in place of its SDK", "\nexport { defineTool } from 'agent-kernel';", /is for embedding/],
   ["a Node module that has no shim", "\nimport { exec } from 'child_process'; exec('x');", /runtime: node/],
   ["a pattern that the engine rejects", "\nexport const a = /(?<n>a)(?<n>b)/;", /duplicate group name/],
 ])("%s fails the plugin with file and line", async (_, source, message) => {

@@ -13,9 +13,12 @@ import type {
 import type { Bundle } from "./bundle.ts";
 import { deadEndFor } from "./dead-end.ts";
 import { entryOf } from "./entry.ts";
+import { SDK } from "./provided.ts";
 import { type Platform, Resolver } from "./resolver.ts";
 
 const ENTRY = "<entry>";
+/** Editors offer it for `defineTool`. It cannot run in QuickJS, and an install leaves it out of the folder. */
+const WHOLE_KERNEL = "agent-kernel";
 
 const LOADERS: Record<string, Loader> = { ".ts": "ts", ".mts": "ts", ".cts": "ts", ".json": "json" };
 
@@ -71,6 +74,8 @@ function folderOnly(source: PluginSource, entry: string, target: BundleTarget): 
   }: OnResolveArgs): Promise<OnResolveResult> {
     if (kind === "entry-point") return { path: ENTRY, namespace: "entry" };
     if (namespace === "provided") return { path: specifier, external: true };
+    const isOwn = !importer.includes("node_modules/");
+    if (specifier === WHOLE_KERNEL && isOwn && target.platform === "browser") throw notTheSdk();
     const isRequire = kind === "require-call";
     const found = await resolver.resolve(specifier, importer, isRequire);
     const left = found?.kind === "file" && target.leave(found.path, kind);
@@ -78,8 +83,9 @@ function folderOnly(source: PluginSource, entry: string, target: BundleTarget): 
       return { path: left.name, ...(left.isRequired ? { namespace: "provided" } : { external: true }) };
     if (found) return { path: found.path, namespace: found.kind === "file" ? "plugin" : found.kind };
     // Packages try for optional dependencies, and expect the failure when they run.
-    const isOptional = kind !== "import-statement" && importer.includes("node_modules/");
+    const isOptional = kind !== "import-statement" && !isOwn;
     if (isOptional) return { path: specifier, namespace: "provided" };
+    if (specifier === WHOLE_KERNEL) throw notTheSdk();
     throw new KernelError(
       "PLUGIN_LOAD_FAILED",
       `${namespace === "entry" ? "It has" : "It imports"} ${specifier}, which is not in its folder`,
@@ -113,6 +119,12 @@ function folderOnly(source: PluginSource, entry: string, target: BundleTarget): 
       });
     },
   };
+}
+
+function notTheSdk(): KernelError {
+  return new KernelError("PLUGIN_LOAD_FAILED", `It imports ${WHOLE_KERNEL}, which is for embedding`, {
+    hint: `A plugin imports from "${SDK}".`,
+  });
 }
 
 /** Were it thrown, esbuild would place it in this file, and not at the plugin's import. */

@@ -10,12 +10,15 @@ import {
 } from "agent-kernel/sdk";
 import { extended, hanaMembers } from "./hana/context.ts";
 import { commandOf, definitionOf, isHanaPlugin, rehearse } from "./hana/plugin.ts";
+import { slipInExports, slipInSchema } from "./slips.ts";
 
-interface Convention {
+export interface Convention {
   /** The export that makes a file a contribution. */
   method: string;
   /** The other exports that belong to it. The rest are the file's own business. */
   fields: Record<string, true>;
+  /** The field that holds the JSON Schema of its input. */
+  schema: string;
   defaults(stem: string): object;
 }
 
@@ -25,6 +28,7 @@ type Fields<T> = Record<keyof T, true>;
 export const CONVENTIONS: Record<string, Convention> = {
   tools: {
     method: "execute",
+    schema: "parameters",
     fields: {
       name: true,
       description: true,
@@ -37,6 +41,7 @@ export const CONVENTIONS: Record<string, Convention> = {
   },
   commands: {
     method: "run",
+    schema: "input",
     fields: {
       path: true,
       description: true,
@@ -56,6 +61,7 @@ export const CONVENTIONS: Record<string, Convention> = {
   },
   routes: {
     method: "handle",
+    schema: "input",
     fields: {
       name: true,
       path: true,
@@ -82,7 +88,7 @@ const DEFINITION_KEYS = [
   "manifest",
 ];
 
-type Exports = Record<string, unknown>;
+export type Exports = Record<string, unknown>;
 
 /** What a bundle gives when it has been evaluated. */
 export interface Modules {
@@ -115,17 +121,20 @@ export function assemble(id: string, { main, files }: Modules): PluginInstance {
     const convention = CONVENTIONS[point] as Convention;
     const ours = contributionOf(convention, exports, `${id}/${file}`);
     const item: Exports | undefined = ours ?? (point === "commands" ? commandOf(exports) : undefined);
-    if (!item && seemsMeant(convention, exports)) {
-      warnings.push(`${id}/${file} exports no ${convention.method}, so it is taken for a helper`);
-    }
+    const isListed = (each: unknown): boolean =>
+      isRecord(each) &&
+      [(definition.contributes as Exports | undefined)?.[point]]
+        .flat()
+        .some((listed) => isRecord(listed) && listed[convention.method] === each[convention.method]);
+    const slip = ours
+      ? slipInSchema(convention, { ...exports, ...ours })
+      : !item && slipInExports(convention, exports, isListed);
+    if (slip) warnings.push(`${id}/${file} ${slip}`);
     const declared = contributes[point] ?? [];
     // Anything but an array is left for `describe` to complain of.
     if (!item || !Array.isArray(declared)) continue;
-    const isListed = (definition.contributes as Record<string, Exports[]> | undefined)?.[point]?.some(
-      (each) => each?.[convention.method] === item[convention.method],
-    );
     const stem = file.slice(file.lastIndexOf("/") + 1, file.lastIndexOf("."));
-    if (!isListed) contributes[point] = [...declared, { ...convention.defaults(stem), ...item }];
+    if (!isListed(item)) contributes[point] = [...declared, { ...convention.defaults(stem), ...item }];
   }
   const plugin = instantiate(Object.create(definition, { contributes: { value: contributes } }), warnings);
   const members = hanaMembers();
@@ -153,16 +162,6 @@ function contributionOf({ method, fields }: Convention, exports: Exports, at: st
     throw new KernelError("PLUGIN_LOAD_FAILED", `${at} exports ${method}, which is not a function`, { at });
   }
   return Object.fromEntries(Object.entries(item).filter(([, value]) => value !== undefined));
-}
-
-/** Whether a file with no entry point looks like one that was meant to have it. */
-function seemsMeant({ method, fields }: Convention, exports: Exports): boolean {
-  const names = [...Object.keys(exports), ...(isRecord(exports.default) ? Object.keys(exports.default) : [])];
-  const methods = Object.values(CONVENTIONS).map((each) => each.method);
-  return names.some(
-    (name) =>
-      fields[name] === true || methods.includes(name) || (method.length > 3 && didYouMean(name, [method])),
-  );
 }
 
 /** A file's name as a name that models and shells accept: `Météo du jour` gives `Meteo_du_jour`. */
