@@ -1,4 +1,4 @@
-import { type Context, defineGateway, definePlugin, KernelError } from "agent-kernel/sdk";
+import { type Context, type Delivery, defineGateway, definePlugin, KernelError } from "agent-kernel/sdk";
 
 const API = "https://chat.example.org";
 
@@ -39,7 +39,7 @@ const gateway = defineGateway({
     };
   },
 
-  async send({ chat, text, key }, ctx) {
+  async send({ chat, text, key }, ctx): Promise<Delivery> {
     const { ok, status, headers } = await request(ctx, "/posts", { room: chat, text, key });
     if (ok) return {};
     if (status === 429) return { retryAfterSeconds: Number(headers.get("retry-after")) };

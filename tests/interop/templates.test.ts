@@ -94,6 +94,13 @@ test.each([
   expect((await check()).stdout).toContain("Property 'nmae' does not exist");
 });
 
+test.each(["provider", "gateway"])("the template %s has no type errors", async (template) => {
+  const cwd = tempFolder();
+  await runKernel(["plugin", "new", "typed", "--template", template], { cwd });
+  const tsc = path.join(PROJECT, "node_modules/typescript/bin/tsc");
+  expect(await runNode([tsc, "-p", "typed"], { cwd })).toMatchObject({ stdout: "", code: 0 });
+});
+
 test("the example gzip passes its cases in the jail", async () => {
   const { stdout } = await runKernel(["plugin", "test", path.join(PROJECT, "examples/gzip")]);
   expect(stdout).toContain("✓ 1 case passed");
