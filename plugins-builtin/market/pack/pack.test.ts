@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { saying } from "../../../tests/archives.ts";
+import { runInProcess } from "../../../tests/in-process.ts";
 import { runKernel, tempFolder, writeFiles } from "../../../tests/support.ts";
 import { unpack } from "../sources/archive.ts";
 import { assertNoSecrets } from "./secrets.ts";
@@ -116,4 +117,16 @@ test("reads .packignore however it was saved, and accepts a secret only by its w
   expect(leftOut).toEqual(["notes/a.md", "é.txt"]);
   expect([accepted.has(".env.example"), accepted.has("src/a.js")]).toEqual([true, false]);
   expect(() => choose(Buffer.from("\uFEFFnotes/", "utf16le"))).toThrow("not a text file in UTF-8");
+});
+
+test("says so if a package that the plugin imports is only a development dependency", async () => {
+  const cwd = tempFolder();
+  writeFiles(path.join(cwd, "p"), {
+    "package.json": { devDependencies: { ms: "*" } },
+    "node_modules/ms/package.json": {},
+    "node_modules/ms/index.js": "",
+    "tools/a.js": 'import "ms"; export const execute = () => 1',
+  });
+  const { stderr } = await runInProcess(["plugin", "pack", "p"], { home: tempFolder(), cwd });
+  expect(stderr).toMatch(/ms, which is not among its dependencies.*a.js:1.*npm install --save-prod ms/s);
 });

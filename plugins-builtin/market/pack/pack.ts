@@ -1,7 +1,8 @@
-import { type Context, KernelError, type Package, type PluginInfo } from "agent-kernel/sdk";
+import { type Context, KernelError, type Package, type PackageFile, type PluginInfo } from "agent-kernel/sdk";
 import { withDependencies } from "../sources/dependencies.ts";
 import { portable, withCleanNames } from "../sources/files.ts";
 import { placeOf } from "../sources/lockfile.ts";
+import { importedBy } from "../sources/scripts.ts";
 import { assertNoSecrets } from "./secrets.ts";
 import { isForEveryPlatform, RULES_FILE, select } from "./selection.ts";
 import { tarball } from "./tarball.ts";
@@ -28,7 +29,9 @@ export async function pack(ctx: Context, path: string): Promise<Packed> {
   assertNoSecrets(chosen.filter((file) => !placeOf(file.path) && !accepted.has(file.path)));
   const { files } = await withDependencies(ctx, { name, files: chosen }, isForEveryPlatform);
 
-  const info = await inspect(ctx, { ...(await withDependencies(ctx, { name, files })), source });
+  const info = await inspect(ctx, { ...(await withDependencies(ctx, { name, files })), source }).catch(
+    (thrown) => Promise.reject(explained(thrown, opened.files, files)),
+  );
   const { id, version } = info;
   const archive = tarball(`${id}-${version}`, files);
   if (archive.length > MAX_ARCHIVE_BYTES) {
@@ -46,6 +49,21 @@ export async function pack(ctx: Context, path: string): Promise<Packed> {
     fileName: `${id}-${version}.tgz`,
     files: sizes.sort((a, b) => (a.path < b.path ? -1 : 1)),
   };
+}
+
+/** The sandbox advises `npm install` for a missing package, which is no help if packing has left it out. */
+function explained(thrown: unknown, inFolder: PackageFile[], packed: PackageFile[]): KernelError {
+  const error = KernelError.from(thrown);
+  const has = (files: PackageFile[], name: string): boolean =>
+    files.some(({ path }) => placeOf(path) === `node_modules/${name}`);
+  const name = [...importedBy(packed)].find(
+    (each) => error.message.includes(`imports ${each}`) && has(inFolder, each) && !has(packed, each),
+  );
+  if (!name) return error;
+  return new KernelError(error.code, `It imports ${name}, which is not among its dependencies`, {
+    at: error.at,
+    hint: `Only those are packed. In its folder, run: npm install --save-prod ${name}`,
+  });
 }
 
 /** In a kernel of its own: what the author has installed, or allows in their home, has no say in a pack. */
