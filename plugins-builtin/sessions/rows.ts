@@ -16,6 +16,8 @@ import { MIGRATIONS, type SessionRow, type Tables } from "./tables.ts";
 
 const MAX_NAME_LENGTH = 200;
 const START_OF_ID = /^[\da-f-]{4,}$/;
+/** No shorter than `shortName` gives it, so that a new name such as `cafe` is not taken for one. */
+const SHORT_NAME = /^[\da-f]{8}(-[\da-f-]{0,26})?$/;
 
 export interface State {
   /** Reached through the `ctx` of `activate`, so that a cancelled call can still give its lease back. */
@@ -58,8 +60,12 @@ export async function find(ctx: Call, id: string): Promise<SessionRow> {
 
 export async function named(ctx: Call, name?: string): Promise<SessionRow | undefined> {
   const { query } = await own(ctx);
-  if (name !== undefined)
-    return query.where("open_name", "=", checkedName("A session's name", name)).executeTakeFirst();
+  if (name !== undefined) {
+    const exact = await query
+      .where("open_name", "=", checkedName("A session's name", name))
+      .executeTakeFirst();
+    return exact ?? listedAs(ctx, name);
+  }
   return query
     .where("is_delegated", "=", 0)
     .where("open_name", "is not", null)
@@ -68,11 +74,27 @@ export async function named(ctx: Call, name?: string): Promise<SessionRow | unde
     .executeTakeFirst();
 }
 
+/** The open session with no name that lists show under this one. */
+async function listedAs(ctx: Call, name: string): Promise<SessionRow | undefined> {
+  if (!isShortName(name)) return undefined;
+  const { query } = await own(ctx);
+  const unnamed = query.whereRef("open_name", "=", "id");
+  const [only, another] = await unnamed.where("id", "like", `${name}%`).limit(2).execute();
+  return another ? undefined : only;
+}
+
+export function isShortName(name: string): boolean {
+  return SHORT_NAME.test(name);
+}
+
 /** By its name, or the start of its id, or else the one used last. */
 export async function lookUp(ctx: Call, given?: string): Promise<SessionRow> {
   const exact = await named(ctx, given);
   if (exact) return exact;
-  if (given === undefined) throw new KernelError("NOT_FOUND", "There is no session yet");
+  if (given === undefined)
+    throw new KernelError("NOT_FOUND", "There is no session yet", {
+      hint: 'To start one: kernel run "Hello"',
+    });
   const { query } = await own(ctx);
   // Not as a range: where a hyphen sorts depends on PostgreSQL's locale.
   const starting = query.where("id", "like", `${given}%`).limit(2);

@@ -129,3 +129,18 @@ test("a session is known by the start of its id, and one that has ended by its n
   for (const given of [id.slice(0, 3), "____"])
     await expect(show(given)).rejects.toThrow("There is no session");
 });
+
+test("a turn goes on with a session that has no name, given what the list shows for it", async () => {
+  const kernel = await testKernel({ model: [{ text: "one" }, { text: "two" }] });
+  const [sessions, agent] = [await kernel.service("sessions"), await kernel.service("agent")];
+  await agent.run({ prompt: "First" });
+  const [{ id }] = await sessions.list();
+  await agent.run({ prompt: "Second", session: id.slice(0, 8) });
+  expect(await sessions.open({ name: id.slice(0, 8) })).toMatchObject({ id, name: id });
+  expect(await sessions.list()).toHaveLength(1);
+  expect((await sessions.read(id)).filter(({ role }) => role === "user").map(textOf)).toEqual([
+    "First",
+    "Second",
+  ]);
+  expect((await sessions.open({ name: id.slice(0, 4) })).id).not.toBe(id);
+});

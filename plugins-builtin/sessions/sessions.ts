@@ -18,6 +18,7 @@ import {
   find,
   holderOf,
   isLocked,
+  isShortName,
   leaseName,
   leaseOf,
   logOf,
@@ -57,6 +58,9 @@ async function open(
   const id = randomUUID();
   const name = checkedName("A session's name", options.name ?? id);
   const agent = checkedName("An agent's id", options.agent ?? DEFAULT_AGENT);
+  // A new session of this name would hide the one that is listed under it.
+  const listed = isShortName(name) ? await named(ctx, name) : undefined;
+  if (listed) return toSession(listed);
   const db = await connect(ctx);
   const row = await db
     .insertInto("sessions")
@@ -141,18 +145,13 @@ async function append(ctx: Call, held: SessionLock, messages: Entry[], isDurable
 }
 
 async function post(ctx: Call, name: string, text: unknown): Promise<boolean> {
-  const db = await connect(ctx);
-  const session = db
-    .selectFrom("sessions")
-    .select(["id", "fence"])
-    .where("user_id", "=", holderOf(ctx))
-    .where("open_name", "=", checkedName("A session's name", name));
-  const { id, fence } = (await session.executeTakeFirst()) ?? {};
-  if (id === undefined || fence === undefined) return false;
+  const session = await named(ctx, checkedName("A session's name", name));
+  if (!session) return false;
+  const { id, fence } = session;
   const isRunning = async (): Promise<boolean> =>
-    (await isLocked(ctx, id)) && (await session.executeTakeFirst())?.fence === fence;
+    (await isLocked(ctx, id)) && (await named(ctx, name))?.fence === fence;
   const words = text === undefined ? undefined : String(text);
-  return new Inbox(db).post({ session: id, token: fence }, words, isRunning, ctx.signal);
+  return new Inbox(await connect(ctx)).post({ session: id, token: fence }, words, isRunning, ctx.signal);
 }
 
 async function mail(ctx: Call, held: SessionLock): Promise<Mail[]> {
