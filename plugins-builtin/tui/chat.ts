@@ -20,6 +20,8 @@ export async function chat(ctx: Context, options: Options): Promise<undefined> {
       hint: 'In a script, use: kernel run "PROMPT"',
     });
   const session = options.continue ? (await existingSession(ctx, options.session)).name : options.session;
+  // Otherwise the chat would open, and refuse every message. `main` is there even with `agents` disabled.
+  if (options.agent && options.agent !== "main") await ctx.service("agents").get(options.agent);
   const plugins = ctx.service("plugins");
   const { version } = await plugins.about();
 

@@ -1,8 +1,9 @@
 import { visibleWidth } from "@mariozechner/pi-tui";
 import { wordsOf } from "agent-kernel/sdk";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { contextWith, runKernel, tempFolder } from "../../tests/support.ts";
+import { chat } from "./chat.ts";
 import { Completer } from "./completer.ts";
 import { skinCalled } from "./skins/loading.ts";
 import { obey } from "./slash.ts";
@@ -20,6 +21,16 @@ test("with no terminal, kernel alone prints its help, and chat says what to use"
     code: 1,
     stderr: expect.stringContaining("kernel run"),
   });
+});
+
+test("a chat with an agent that is not there does not open", async () => {
+  const { ctx } = await contextWith(["service.use:agents"]);
+  const streams = [process.stdin, process.stdout].map((stream) => [stream, stream.isTTY]);
+  for (const [stream] of streams) stream.isTTY = true;
+  onTestFinished(() => {
+    for (const [stream, isTTY] of streams) stream.isTTY = isTTY;
+  });
+  await expect(chat(ctx, { agent: "nope" })).rejects.toThrow("There is no agent nope");
 });
 
 test("no text is obeyed by the terminal, and no line is too wide", () => {
