@@ -13,13 +13,16 @@ import { FILES, Shelf } from "./shelf.ts";
 const faces = ["cli", "slash", "http"] as const;
 const WHOSE = {
   agent: { type: "string", description: "Whose memory: main's by default", suggest: "agent list" },
-  user: { type: "string", description: "For the owner: of whom, such as user:ada or group:family" },
+  user: { type: "string", description: "For the owner: of whom, such as ada or group:family" },
 } as const;
 const ids = { type: "array", minItems: 1, items: { type: "string" }, description: "The facts' ids" } as const;
 
 async function shelfFor(ctx: Context, { agent, user }: { agent?: string; user?: string }): Promise<Shelf> {
-  if (user !== undefined) assertOwner(ctx.origin, "open another's memory");
-  return Shelf.required(ctx, { agent, user });
+  if (user === undefined) return Shelf.required(ctx, { agent });
+  assertOwner(ctx.origin, "open another's memory");
+  // No turn is for plain `ada`, so what was saved under that would never be recalled.
+  const isBare = user !== "owner" && !user.includes(":");
+  return Shelf.required(ctx, { agent, user: isBare ? `user:${user}` : user });
 }
 
 function publicly({ id, text, file, line, by, in: where, at }: Found): Found {
@@ -216,10 +219,13 @@ export const commands = [
       const shelf = await shelfFor(ctx, whose);
       return [await consolidate(shelf, FILES.profile), await consolidate(shelf, FILES.facts)];
     },
-    render: (files) =>
-      [
-        ...files.map(({ file, before, after }) => `✓ ${file}: from ${before} characters to ${after}`),
-        "What has gone is in archive.md.",
-      ].join("\n"),
+    render(files) {
+      const lines = files
+        .filter(({ before, after }) => after !== before)
+        .map(({ file, before, after }) => `✓ ${file}: from ${before} characters to ${after}\n`);
+      return lines.length > 0
+        ? `${lines.join("")}What has gone is in archive.md.`
+        : "✓ Nothing was shortened";
+    },
   }),
 ];

@@ -295,3 +295,12 @@ test.each(["\n", "\r\n", "\r"])(
     expect(facts[1].end).toBe(Buffer.byteLength(text));
   },
 );
+
+test("a fact that the owner saves for ada is that user's", async () => {
+  const { kernel } = await start();
+  await jsonFrom(kernel, "memory", "add", "Likes tea", "--user", "ada");
+  expect(await jsonFrom(kernel, "memory", "list", "--user", "user:ada")).toMatchObject([
+    { text: "Likes tea" },
+  ]);
+  expect(await jsonFrom(kernel, "memory", "list", "--user", "owner")).toEqual([]);
+});
