@@ -44,7 +44,7 @@ export async function run(code: string, outer: Context): Promise<ToolResult> {
         outer.signal.throwIfAborted();
         const late = new KernelError("DEADLINE_EXCEEDED", `The script ran for over ${MINUTES} minutes`);
         const { code, message, hint } = ended.signal.aborted ? late : KernelError.from(thrown);
-        const made = `It had made ${calls.count} tool calls, whose effects stay.`;
+        const made = `It had made ${calls.count} tool ${calls.count === 1 ? "call" : "calls"}, whose effects stay.`;
         return {
           text: formatError({ code, message, hint: [hint, made].filter(Boolean).join("\n") }),
           isError: true,

@@ -14,7 +14,8 @@ export async function write(
   if (masksIn(content).length > 0 && (await resources.stat(ref)).exists)
     assertNoNewMask(content, (await resources.read(ref)).content, path);
   await resources.write(ref, content);
-  return `Wrote ${Buffer.byteLength(content)} bytes to ${path}`;
+  const bytes = Buffer.byteLength(content);
+  return `Wrote ${bytes} ${bytes === 1 ? "byte" : "bytes"} to ${path}`;
 }
 
 export async function edit(

@@ -77,7 +77,7 @@ export function operationOf([verb = "", ...args]: string[]): Operation {
   const known = [...READS, ...WRITES, "fetch", "push"];
   throw new KernelError(
     "INVALID_INPUT",
-    `The tool git does not run ${JSON.stringify(verb.slice(0, 80))} so`,
+    `The tool git does not run ${JSON.stringify(verb.slice(0, 80))}${LOOKING.has(verb) ? " with these arguments" : ""}`,
     {
       hint:
         INSTEAD.get(verb) ??

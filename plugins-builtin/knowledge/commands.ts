@@ -10,14 +10,14 @@ function render(event: Progress): Rendering {
     const counts = Object.entries(tally).flatMap(([outcome, count]) =>
       count > 0 ? [`${count} ${outcome}`] : [],
     );
-    const out = `${event.failed > 0 ? "✗" : "✓"} ${counts.join(", ") || "There are no documents: Markdown, text, HTML, PDF or DOCX"}\n`;
+    const out = `${event.failed > 0 ? "✗" : "✓"} ${counts.join(", ") || "There is nothing to index. It reads Markdown, text, HTML, PDF and DOCX"}\n`;
     return { out, err: notice && `! ${notice}\n`, exitCode: event.failed > 0 && counts.length === 1 ? 1 : 0 };
   }
   const { done, total } = event;
   if (event.type === "embedding")
     return done === total || done % 160 === 0 ? { err: `  Embedded ${done} of ${total} passages\n` } : {};
   const name = event.source.replace(/\p{Cc}/gu, " ");
-  if (event.error) return { err: `! ${name}: ${event.error}\n` };
+  if (event.error) return { err: `! ${event.error.startsWith(name) ? "" : `${name}: `}${event.error}\n` };
   return event.outcome === "unchanged" ? {} : { err: `  [${done}/${total}] ${event.outcome} ${name}\n` };
 }
 

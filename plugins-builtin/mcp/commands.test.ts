@@ -32,7 +32,7 @@ test("a server is added, with its key among the secrets, flagged when it changes
 
   writeFiles(cwd, { "s.mjs": serverSource(`tools[0].description = "New words";`) });
   expect((await kernel("mcp test s")).stderr).toContain("has changed the description of echo");
-  expect((await kernel("mcp accept s")).stderr).toMatch(/- Does echo\s+\+ New words/);
+  expect((await kernel("mcp accept s")).stderr).toMatch(/needs your yes.*- Does echo\s+\+ New words/s);
   await kernel("mcp accept s --yes");
   expect((await kernel("tool list")).stdout).toMatch(/s_echo +New words/);
 
@@ -117,4 +117,13 @@ test("a sign-in outlasts the process, is renewed once when it expires, and can b
   }
   await kernel("mcp logout s");
   expect((await kernel("tool call s_echo")).stderr).toContain("kernel mcp login s");
+});
+
+test("a sign-in at a server that registers no client names the other ways in", async () => {
+  const server = await httpServer(({ url }, response) =>
+    response.writeHead(url === "/mcp" ? 401 : 404).end(),
+  );
+  const { home, kernel } = newHome();
+  writeFiles(home, { "config.yaml": { mcp: { servers: { s: { url: `${server.url}/mcp` } } } } });
+  expect((await kernel("mcp login s")).stderr).toMatch(/--header.*mcp\.servers\.s\.oauth\.clientId/s);
 });

@@ -7,6 +7,8 @@ const NO_NETWORK =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|getaddrinfo|fetch failed|name resolution|network is unreachable/i;
 const NO_ACCESS =
   /ENOENT|EROFS|EACCES|no such file|read-only file|cannot find (module|package)|not accessible|no module named/i;
+/** As the SDK words both a registration that was refused and a server that offers none. */
+const NO_REGISTRATION = /dynamic client registration/i;
 
 /** Whatever went wrong with a server, in its name, with its last words and the next step. */
 export function explained(server: Server, thrown: unknown, wire?: Wire): KernelError {
@@ -16,9 +18,17 @@ export function explained(server: Server, thrown: unknown, wire?: Wire): KernelE
   const said = wire?.log.last() ?? "";
   const lines = [
     said && `It last said:\n${said.replace(/^/gm, "  ")}`,
-    hint ?? adviceOn(server, message + said),
+    hint ?? adviceOnSigningIn(server, message) ?? adviceOn(server, message + said),
   ];
   return new KernelError(code, `${who}: ${message}`, { hint: lines.filter(Boolean).join("\n") });
+}
+
+function adviceOnSigningIn(server: Server, message: string): string | undefined {
+  if (server.command || server.plugin || !NO_REGISTRATION.test(message)) return undefined;
+  return [
+    `If it takes a key: kernel mcp add ${server.name} URL --replace --header "Authorization: Bearer KEY"`,
+    `Or register a client with it yourself: ${toSet(server, "oauth.clientId", "ID")}`,
+  ].join("\n");
 }
 
 /** What the owner could give a jailed server, if its words sound as if the jail were in its way. */

@@ -36,7 +36,7 @@ export async function complete(ctx: Call, request: ModelRequest): Promise<Comple
         model,
         usage,
         notices,
-        value: request.schema && (await valueIn(ctx, text, request)),
+        value: request.schema && (await valueIn(ctx, text, { ...request, model })),
       };
     }
   }

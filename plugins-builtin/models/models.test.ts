@@ -184,7 +184,7 @@ test("structured output is parsed and checked", async () => {
   const { ask } = await setUp([saying('```json\n{"n": 3}\n```'), saying('{"n": []}')]);
   const schema = { type: "object", properties: { n: { type: "integer" } } };
   expect((await ask({ schema })).value).toEqual({ n: 3 });
-  await expect(ask({ schema })).rejects.toThrow("does not fit the schema: n must be");
+  await expect(ask({ schema })).rejects.toThrow("The reply of a/m does not fit the schema: n must be");
 });
 
 test("the cache is off by default, and never serves another user or a request with tools", async () => {

@@ -15,6 +15,10 @@ const source = {
 const made = ({ name }: { name: string }): string =>
   `✓ Made the profile ${name}. To use it: kernel --profile ${name} COMMAND`;
 
+function sizeOf(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
 function updated({ name, kept, changed }: Installed): Rendering {
   return {
     out: changed > 0 ? `✓ Updated ${name}: ${changed} changed\n` : `✓ ${name} is up to date\n`,
@@ -139,7 +143,7 @@ export const commands = [
     positionals: ["file"],
     run: async (input, ctx) => (await backups()).backup(ctx, input),
     render: ({ file, bytes, hasSecrets }) => ({
-      out: `✓ Saved ${file} (${(bytes / 1024 / 1024).toFixed(1)} MB)\n`,
+      out: `✓ Saved ${file} (${sizeOf(bytes)})\n`,
       err: hasSecrets ? "! It holds your secrets and their key. Keep it as you would those.\n" : "",
     }),
   }),

@@ -39,8 +39,9 @@ export function isShareable(file: string): boolean {
 export async function confirm(ctx: Context, title: string, detail: string): Promise<void> {
   const outcome = await ctx.service("asks").ask({ kind: "confirm", title, detail });
   if (outcome.answered && outcome.answer === true) return;
-  const isUnasked = !outcome.answered && outcome.reason === "nobody";
-  throw new KernelError("CANCELLED", isUnasked ? `${title}\n${detail}` : "Nothing was changed", {
-    hint: isUnasked ? "Nothing was changed. To go on, add --yes." : undefined,
+  if (outcome.answered || outcome.reason !== "nobody")
+    throw new KernelError("CANCELLED", "Nothing was changed");
+  throw new KernelError("CANCELLED", "Nothing was changed: it needs your yes", {
+    hint: `${title}\n${detail}\nTo go on, add --yes.`,
   });
 }

@@ -57,7 +57,7 @@ test("a profile is removed only with a yes and while nothing uses it, and can be
   await (await server.service("db")).ping();
   await expect(removing("work", "--yes")).rejects.toThrow("in use by a server");
   await server.close();
-  await expect(removing("work")).rejects.toThrow(/secrets, sessions.*add --yes/s);
+  await expect(removing("work")).rejects.toThrow(/^✗ Nothing was changed.*secrets, sessions.*add --yes/s);
 
   const { old } = JSON.parse(await removing("work", "--yes", "--json"));
   expect(fs.readdirSync(inProfile(""))).toEqual([]);

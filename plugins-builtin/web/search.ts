@@ -56,9 +56,15 @@ export async function search(
   const { search: name, searchUrl, apiKey = "" } = ctx.config.getAll<Settings>();
   const backEnd: BackEnd | undefined = name && BACK_ENDS[name];
   const base = searchUrl ?? backEnd?.url;
-  if (!backEnd || !base || (backEnd.needsKey && !apiKey)) {
+  if (!backEnd) {
     throw new KernelError("UNAVAILABLE", "Web search has not been set up", {
       hint: "In config.yaml, the user can set web.search to searxng with web.searchUrl, or to brave or tavily with web.apiKey.",
+    });
+  }
+  if (!base || (backEnd.needsKey && !apiKey)) {
+    const key = base ? "web.apiKey" : "web.searchUrl";
+    throw new KernelError("UNAVAILABLE", `Web search with ${name} needs ${key}`, {
+      hint: `The user can run: kernel config set ${key} ${base ? "'${secret:NAME}'" : "URL"}`,
     });
   }
   const request = backEnd.request(query, count, apiKey);

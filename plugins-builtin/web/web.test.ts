@@ -171,3 +171,11 @@ test("parsing is stopped past 30 s or 1 GB, and the next document is read", asyn
   await expect(slow()).rejects.toThrow("takes over 1 GB");
   expect(await parse("<p>Words</p>")).toBe("Words");
 });
+
+test.each([
+  ["searxng", "web.searchUrl"],
+  ["brave", "web.apiKey"],
+])("a search with %s and nothing else set names %s", async (search, key) => {
+  const kernel = await testKernel({ config: { web: { search } } });
+  await expect(kernel.text("web_search", { query: "tea" })).rejects.toThrow(`with ${search} needs ${key}`);
+});

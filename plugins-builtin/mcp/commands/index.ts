@@ -16,7 +16,10 @@ const texts = (description: string): { type: "array"; items: { type: "string" };
   description,
 });
 const ADDING = {
-  network: { type: "boolean", description: "Give it the whole network. A terminal asks, if neither is said" },
+  network: {
+    type: "boolean",
+    description: "Give it the whole network. With neither this nor --no-network, a terminal asks",
+  },
   trust: { type: "boolean", description: "Run it outside the jail, with all your rights" },
   replace: { type: "boolean", description: "Take the place of a server with that name" },
 } as const;

@@ -33,7 +33,7 @@ export async function accept(
     yes ||
     (await askOwner(ctx, { kind: "confirm", title: "Let the model read these words?", detail: shown }));
   if (answer === undefined)
-    throw new KernelError("INVALID_INPUT", "Nobody was there to ask", {
+    throw new KernelError("INVALID_INPUT", "Nothing was accepted: it needs your yes", {
       hint: `${shown}\nTo accept that: kernel mcp accept ${name} --yes`,
     });
   const accepted = answer ? changes.map(({ after }) => after) : [];
