@@ -1,5 +1,9 @@
+import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
-import { pluginRunning, testKernel } from "./support.ts";
+import { pluginRunning, runKernel, testKernel, writeFiles } from "./support.ts";
+
+const TOOL = "export const execute = () => 1";
 
 test.each([
   [{ "tools/a.js": "export function excute() {}" }, "p/tools/a.js exports no execute"],
@@ -64,4 +68,70 @@ test("a burst of slow calls from one plugin leaves the host its turns", async ()
   });
   await kernel.text("p_run");
   expect(burst.longest).toBeLessThan(10);
+});
+
+test.each([
+  ["capabilities: ['resource.read:./a.txt']", "Write resource.read:workspace/a.txt,"],
+  ["capabilities: ['resource.write:*.txt']", "Write resource.write:workspace/*.txt,"],
+  ["capabilities: ['network.fetch:https://api.example.org/v1']", "alone: network.fetch:api.example.org"],
+  ["capabilities:\n  - network.fetch: example.org", "Remove the space after its colon"],
+  ["config: { units: { type: string } }", "units belongs under config.properties"],
+])("an author is told what is amiss in %j", async (manifest, advice) => {
+  const kernel = await testKernel();
+  writeFiles(path.join(kernel.home, "plugins/p"), { "manifest.yaml": manifest, "tools/a.js": TOOL });
+  const plugins = await kernel.service("plugins");
+  await plugins.refresh();
+  const { warnings, error } = await plugins.info("p");
+  expect([...warnings, error?.hint].join()).toContain(advice);
+});
+
+test("no built-in, and no scope that can match, is taken for a slip", async () => {
+  const scopes = ["workspace/*.txt", "**", "*/a", "/srv/a", "C:\\a", "notes/a", "session-files"];
+  const manifest = {
+    capabilities: [
+      "resource.read",
+      "network.fetch:*.example.org:8443",
+      ...scopes.map((each) => `resource.read:${each}`),
+    ],
+    needs: { mounts: { notes: "Notes" } },
+  };
+  const kernel = await testKernel();
+  writeFiles(path.join(kernel.home, "plugins/p"), {
+    "manifest.json": JSON.stringify(manifest),
+    "tools/a.js": TOOL,
+  });
+  const plugins = await kernel.service("plugins");
+  await plugins.refresh();
+  expect((await plugins.list()).flatMap(({ warnings }) => warnings)).toEqual([]);
+});
+
+test("what was dropped in and is no plugin is named by plugin list and doctor", async () => {
+  const { home } = await testKernel();
+  const files = { "a.js": TOOL, "loose/b.js": TOOL, "good/tools/c.js": TOOL, ".DS_Store": "" };
+  writeFiles(path.join(home, "plugins"), files);
+  const said = /passed over in plugins\/: a\.js, loose\W+A plugin has .*tools\//;
+  expect((await runKernel(["plugin", "list"], { home })).stderr).toMatch(said);
+  expect((await runKernel(["doctor"], { home })).stdout).toMatch(said);
+  const installing = await runKernel(["plugin", "install", "a.js"], {
+    home,
+    cwd: path.join(home, "plugins"),
+  });
+  expect(installing.stderr).toMatch(/a\.js is not a plugin.*A plugin has/s);
+});
+
+test("doctor gives the plugins that a failed one holds up one line", async () => {
+  const { home } = await testKernel();
+  writeFiles(home, { "config.yaml": "models: { providers: { a: { apiKey: '${secret:k}' } } }" });
+  const { stdout } = await runKernel(["doctor"], { home });
+  expect(stdout.match(/^✗ plugins: .*/gm)).toEqual([
+    expect.stringContaining("the secret k, which is not stored"),
+    expect.stringMatching(/Waiting for another plugin: acp, agent/),
+  ]);
+});
+
+test("a section that was emptied is filled a key a line again", async () => {
+  const kernel = await testKernel();
+  writeFiles(kernel.home, { "config.yaml": "mounts: {}\nlog: {}\n" });
+  await (await kernel.service("config")).set(["mounts", "a"], "/a");
+  expect(fs.readFileSync(path.join(kernel.home, "config.yaml"), "utf8")).toBe("mounts:\n  a: /a\nlog: {}\n");
 });

@@ -5,7 +5,7 @@ import type { Plugin } from "../plugins/plugin.ts";
 import type { Frame } from "./frame.ts";
 import { invoke } from "./invoke.ts";
 
-export const TAP_SECONDS = 5;
+const TAP_SECONDS = 5;
 
 type Dispatcher = Hook<[payload: unknown, frame: Frame], unknown>;
 

@@ -4,7 +4,7 @@ import valid from "semver/functions/valid.js";
 import validRange from "semver/ranges/valid.js";
 import packageJson from "../../package.json" with { type: "json" };
 import { manifestSchema } from "../../schemas/manifest.ts";
-import { KernelError, type Manifest } from "../../sdk/core/index.ts";
+import { isRecord, KernelError, type Manifest } from "../../sdk/core/index.ts";
 import { digest } from "../state/disk.ts";
 import { type Parsed, readDocument } from "../state/documents.ts";
 import type { Validator } from "../state/validation.ts";
@@ -63,6 +63,8 @@ export async function checkManifest(
       `Try ${idFromName(String(manifest.id))}.`,
     );
   }
+  if (problems[0]?.keys[0] === "capabilities" && [present.capabilities].flat().some(isRecord))
+    refuse(problems[0].keys, "a capability must be one word", "Remove the space after its colon.");
   if (problems[0]) refuse(problems[0].keys, problems.map(({ message }) => message).join("; "));
 
   if (manifest.version !== undefined && !valid(manifest.version)) {

@@ -181,8 +181,8 @@ function lacking(
 ): Decision {
   const akin = grant.filter((each) => parseCapability(each).name === capability);
   const who = isActor ? id : `It acts for ${id}, which`;
-  const rule =
-    akin.length > 0 ? `${who} holds ${akin.join(", ")} only` : `${who} does not hold ${capability}`;
+  const held = akin.map((each) => (each.endsWith(":**") ? `${each} (every mount)` : each)).join(", ");
+  const rule = held ? `${who} holds ${held} only` : `${who} does not hold ${capability}`;
   const byConfig = akin.includes(`${capability}:${CONFIGURED_HOST}`)
     ? "write the address into its config, or run "
     : "";

@@ -19,7 +19,7 @@ export async function packageAt({ registry }: Host, given: string): Promise<Pack
   const stat = attempt(() => fs.statSync(given));
   if (!stat?.isDirectory() && !(stat?.isFile() && formats.stemOf(path.basename(given)))) {
     throw new KernelError("NOT_FOUND", `${given} ${stat ? "is not a plugin" : "does not exist"}`, {
-      hint: `Give a plugin's folder, or a file that ends in ${formats.extensions.join(", ")}.`,
+      hint: `Give a plugin's folder, or a file that ends in ${formats.extensions.join(", ")}. ${formats.hint}`,
     });
   }
   const real = realPath(path.resolve(given));

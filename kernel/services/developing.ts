@@ -90,7 +90,7 @@ async function link({ home, registry }: Host, given: string): Promise<Plugin> {
   if (plugin) return plugin;
   if (fs.lstatSync(entry).isSymbolicLink()) remove(entry);
   throw new KernelError("INVALID_INPUT", `${given} is not a plugin, or another in development has its id`, {
-    hint: "To start one: kernel plugin new NAME",
+    hint: `${registry.wiring.formats.hint}\nTo start one: kernel plugin new NAME`,
   });
 }
 

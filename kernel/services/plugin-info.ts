@@ -1,5 +1,4 @@
 import {
-  didYouMean,
   KernelError,
   nameOf,
   type Permission,
@@ -7,10 +6,12 @@ import {
   type Provenance,
 } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
+import { SESSION_FILES } from "../io/places.ts";
 import { grantOf, pendingOf, wantsOf } from "../plugins/grants.ts";
 import { KERNEL_VERSION } from "../plugins/manifest.ts";
 import { isDev, isTrusted, type Plugin, type Version } from "../plugins/plugin.ts";
 import { meaningOf, parseCapability } from "../policy/capabilities.ts";
+import { slipsIn } from "./slips.ts";
 
 /** All that the owner may want to know about a plugin. Unlike start-up, it checks the config of an idle one. */
 export async function infoOf(host: Host, plugin: Plugin, provenance?: Provenance): Promise<PluginInfo> {
@@ -43,9 +44,7 @@ export async function infoOf(host: Host, plugin: Plugin, provenance?: Provenance
   const error = cause && JSON.parse(host.vault.redact(JSON.stringify(KernelError.from(cause))));
   const kept = cause === plugin.loadError && version ? "The last change was not taken up: " : "";
 
-  const undefinedOnes = (manifest.capabilities ?? [])
-    .map((each) => parseCapability(each).name)
-    .filter((name) => !catalogue.has(name));
+  const mounts = ["workspace", SESSION_FILES, ...Object.keys(host.config.own.mounts)];
   const warnings = [
     ...plugin.warnings,
     ...(version && offersNothing(version)
@@ -53,9 +52,7 @@ export async function infoOf(host: Host, plugin: Plugin, provenance?: Provenance
       : []),
     ...wiring.warningsOf(plugin),
     ...(config && !(config instanceof KernelError) ? config.warnings : []),
-    ...undefinedOnes.map(
-      (name) => `No plugin defines the capability ${name}. ${didYouMean(name, [...catalogue.keys()]) ?? ""}`,
-    ),
+    ...slipsIn(manifest, catalogue, mounts),
     ...(slot === id || isDev(plugin)
       ? []
       : [

@@ -1,7 +1,9 @@
 import path from "node:path";
 import type { Context, PluginsService } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
+import { NO_PLUGIN } from "../plugins/discovery.ts";
 import { KERNEL_VERSION } from "../plugins/manifest.ts";
+import { namesIn } from "../state/disk.ts";
 import { INSTALLATION } from "../state/home.ts";
 import { asOwner } from "./authority.ts";
 import { developing } from "./developing.ts";
@@ -46,6 +48,15 @@ export function pluginsService(host: Host, ctx: Context): PluginsService {
       await registry.settled();
       host.lifecycle.isServing = true;
       return host.lifecycle.serveAll();
+    },
+
+    async passedOver() {
+      await ctx.authorize("kernel.inspect");
+      const taken = new Set(registry.found.flatMap(({ folder, build }) => (build.isEmpty ? [] : folder)));
+      const names = namesIn(home.plugins).filter(
+        (name) => !NO_PLUGIN.test(name) && !taken.has(path.join(home.plugins, name)),
+      );
+      return { names, hint: registry.wiring.formats.hint };
     },
 
     async about() {

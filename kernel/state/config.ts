@@ -1,5 +1,6 @@
 import os from "node:os";
 import path from "node:path";
+import type { YAMLMap } from "yaml";
 import { type KernelSections, kernelSections } from "../../schemas/config.ts";
 import { isRecord, type Json, type JsonObject, type JsonSchema, KernelError } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
@@ -166,6 +167,9 @@ export class Config {
         const parents = keys.map((_, length) => keys.slice(0, length));
         const blank = parents.find((parent) => valueAt(current, parent) === null);
         if (blank) document.setIn(blank, document.createNode({}));
+        // All that is set under `{}` would go on that line.
+        for (const map of parents.map((parent) => document.getIn(parent, true) as YAMLMap | undefined))
+          if (map?.items?.length === 0) map.flow = false;
         // As an alias, an object that is there twice would later change in both places.
         const options = { aliasDuplicateObjects: false };
         document.setIn(keys, typeof value === "object" ? document.createNode(value, options) : value);

@@ -9,7 +9,7 @@ import {
   type Rendering,
 } from "agent-kernel/sdk";
 import { unmetNeeds } from "./install/needs.ts";
-import { reasonOf, stopsAny } from "./troubles.ts";
+import { passedOver, reasonOf, stopsAny } from "./troubles.ts";
 import { lines } from "./wording.ts";
 
 interface Verdict {
@@ -94,8 +94,11 @@ async function checkPlugins(ctx: Context): Promise<Fault[] | string> {
   const all = await ctx.service("plugins").list();
   const plugins = all.filter(({ state }) => state !== "disabled");
   const ofConfig = await ctx.service("config").problems();
-  const faults: Fault[] = [];
-  for (const plugin of plugins) {
+  // One that fails holds up many built-ins, whose lines would bury its own.
+  const hasFailure = plugins.some(({ state }) => state === "failed");
+  const heldUp = plugins.filter(({ state, folder }) => hasFailure && state === "waiting" && !folder);
+  const faults = await passedOver(ctx);
+  for (const plugin of plugins.filter((each) => !heldUp.includes(each))) {
     const { id, folder } = plugin;
     const warning = (message: string, fix: string): Fault => ({
       message: `${id}: ${message}`,
@@ -112,6 +115,10 @@ async function checkPlugins(ctx: Context): Promise<Fault[] | string> {
         warning(note, folder ? `Its files are in ${folder}` : `For more: kernel plugin info ${id}`),
       ),
     );
+  }
+  if (heldUp.length > 0) {
+    const message = `Waiting for another plugin: ${heldUp.map(({ id }) => id).join(", ")}`;
+    faults.push({ message, fix: "Mend what is above, and run this again." });
   }
   for (const { id, isIntact } of await ctx.service("plugins").recorded()) {
     if (isIntact) continue;

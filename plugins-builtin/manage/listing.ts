@@ -2,7 +2,7 @@ import { defineCommand, formatError, formatTable, oneLine, type PluginInfo } fro
 import { available, describeRelease, newestOf, type Offer, renderAvailable } from "./available.ts";
 import { termsOf } from "./install/consent.ts";
 import { unmetNeeds } from "./install/needs.ts";
-import { reasonOf, stopsAny } from "./troubles.ts";
+import { passedOver, reasonOf, stopsAny } from "./troubles.ts";
 import { type Fact, factSheet, indented, lines, PLUGIN_ID, warnings } from "./wording.ts";
 
 const list = defineCommand({
@@ -39,6 +39,7 @@ const list = defineCommand({
       ),
       err: warnings([
         ...plugins.flatMap(troubleOf),
+        ...(await passedOver(ctx)).map(({ message, fix }) => `${message}. ${fix}`),
         ...theirs.map(({ id, warning }) => `${id}: ${warning}`),
         ...problems.filter(
           (problem) => !theirs.some(({ warning }) => warning === problem) && !stopsAny(problem, plugins),

@@ -134,6 +134,8 @@ export interface PluginsService {
   watch(): Promise<void>;
   /** Watches for changes and runs every plugin's `serve`. Gives what each wants shown, or why it failed. */
   serve(): Promise<{ plugin: string; lines: string[]; error?: ErrorData }[]>;
+  /** The names in `plugins/` of what is no plugin, and a sentence that says what one has. */
+  passedOver(): Promise<{ names: string[]; hint: string }>;
   /** The kernel's version, and where it keeps things. `firstHome` is that of the default profile, and `workspace` that of `serve`. */
   about(): Promise<
     Record<

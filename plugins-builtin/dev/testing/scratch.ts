@@ -6,9 +6,7 @@ import {
   type ResourceRef,
   type Scratch,
 } from "agent-kernel/sdk";
-import { whatAPluginHas } from "../signs.ts";
 import type { Subject } from "../subject.ts";
-import { lines } from "../text.ts";
 import type { Setup } from "./format.ts";
 
 /** What has an effect on this machine even from a temporary kernel: jailed programs, memory and time. */
@@ -28,7 +26,7 @@ export async function castOf(ctx: Context, subject: Subject): Promise<Cast> {
   const [plugin] = await plugins.scratch({ plugins: [subject.path], transport: offline }, guestsOf);
   if (!plugin) {
     throw new KernelError("INVALID_INPUT", `${subject.given} is not a plugin`, {
-      hint: lines(await whatAPluginHas(ctx), "To start one: kernel plugin new NAME").trimEnd(),
+      hint: `${(await plugins.passedOver()).hint}\nTo start one: kernel plugin new NAME`,
     });
   }
   const installed = (await plugins.list()).filter(({ id, folder }) => folder && id !== plugin.id);

@@ -1,7 +1,6 @@
 // All that the agent and the routes can do to a plugin in development. None of it is consent.
 import { type Context, KernelError, type PluginInfo } from "agent-kernel/sdk";
 import { diagnose, type Execution, execute, type Status, statusOf, type Trail } from "../diagnostics.ts";
-import { whatAPluginHas } from "../signs.ts";
 import { type TestReport, testPlugin } from "../testing/suite.ts";
 import { Bench } from "./bench.ts";
 import { type OperationName, type OperationRequest, REQUEST_PROPERTIES } from "./request.ts";
@@ -101,7 +100,7 @@ async function pluginOn(ctx: Context, bench: Bench): Promise<PluginInfo> {
   throw new KernelError(
     "INVALID_INPUT",
     `${bench.name} is not a plugin, or another in development has its id`,
-    { hint: await whatAPluginHas(ctx) },
+    { hint: (await ctx.service("plugins").passedOver()).hint },
   );
 }
 

@@ -7,7 +7,7 @@ import { pathFrom } from "./paths.ts";
 import { withoutDevelopmentPackages } from "./pruning.ts";
 
 const MAX_LENGTH = 8192;
-const LIKE_A_PATH = /^([.~/]|[a-z]:[\\/])|\\|\/$|\.(zip|tgz|tar\.gz|wasm|ya?ml)$/i;
+const LIKE_A_PATH = /^([.~/]|[a-z]:[\\/])|\\|\/$|\.(zip|tgz|tar\.gz|wasm|ya?ml|[cm]?[jt]s)$/i;
 
 /** Works out what kind of source the owner has named, and fetches from it. */
 export async function fetchPackage(ctx: Context, given: string): Promise<Package> {
