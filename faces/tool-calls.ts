@@ -1,17 +1,13 @@
 // How a tool call is put to a person.
-import { isRecord, type ToolCall } from "agent-kernel/sdk";
+import { isRecord, parseJson, type ToolCall } from "agent-kernel/sdk";
 import { diffLines } from "diff";
 
 export const MAX_CHARACTERS = 60_000;
 const DIFF_MS = 200;
 
 export function inputOf({ arguments: written }: ToolCall): Record<string, unknown> {
-  try {
-    const input: unknown = JSON.parse(written);
-    return isRecord(input) ? input : {};
-  } catch {
-    return {};
-  }
+  const input = parseJson(written);
+  return isRecord(input) ? input : {};
 }
 
 /** The one value that says what a call is about, if it has one. */

@@ -1,5 +1,12 @@
 import type { SessionUpdate, ToolKind } from "@agentclientprotocol/sdk";
-import { type ContentPart, type Entry, isRecord, type ToolCall, type TurnEvent } from "agent-kernel/sdk";
+import {
+  type ContentPart,
+  type Entry,
+  isRecord,
+  parseJson,
+  type ToolCall,
+  type TurnEvent,
+} from "agent-kernel/sdk";
 
 const KINDS = new Map<string, ToolKind>(
   Object.entries({
@@ -56,7 +63,7 @@ export function updatesOfEntry(entry: Entry): SessionUpdate[] {
 }
 
 function called({ id, name, arguments: json }: ToolCall): SessionUpdate {
-  const rawInput = parsed(json);
+  const rawInput = parseJson(json) ?? json;
   const subject = Object.values(isRecord(rawInput) ? rawInput : {}).find(
     (value) => typeof value === "string",
   );
@@ -89,12 +96,4 @@ function shown(parts: ContentPart[]): { type: "content"; content: ContentPart }[
     type: "content",
     content: part.type === "text" ? { ...part, text: part.text.replace(/^/gm, "    ") } : part,
   }));
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return json;
-  }
 }

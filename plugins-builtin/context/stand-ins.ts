@@ -1,4 +1,4 @@
-import { isRecord, KernelError, type Resolved, type ToolCall } from "agent-kernel/sdk";
+import { isRecord, KernelError, parseJson, type Resolved, type ToolCall } from "agent-kernel/sdk";
 import { CALL, type Described, SEARCH } from "./offer.ts";
 
 /** Runs no tool: the agent makes the call that this gives, as it does any other. */
@@ -19,12 +19,8 @@ export async function resolve(call: ToolCall, tools: Described[]): Promise<Resol
 }
 
 function parsed(json: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(json);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(json);
+  return isRecord(value) ? value : undefined;
 }
 
 function misfit({ name, parameters }: Described): KernelError {

@@ -1,4 +1,4 @@
-import { isRecord, KernelError } from "agent-kernel/sdk";
+import { isRecord, KernelError, parseJson } from "agent-kernel/sdk";
 
 /** Of the hundred fields of an answer, those that a person would read. */
 const FIELDS = [
@@ -28,7 +28,7 @@ const FIELDS = [
 /** An answer as one line of JSON for each item. */
 export function brief(answer: string, withText: "always" | "unless listed" | "never"): string {
   if (answer.trim() === "") return "[Done]";
-  const value = parsed(answer);
+  const value: unknown = parseJson(answer);
   if (value === undefined)
     throw new KernelError("NETWORK_FAILED", "GitHub's answer is not JSON", { hint: "Check github.url." });
   const showsText = withText === "always" || (withText === "unless listed" && !Array.isArray(value));
@@ -47,7 +47,7 @@ export function brief(answer: string, withText: "always" | "unless listed" | "ne
 }
 
 export function complaintIn(answer: string): string {
-  const value = parsed(answer);
+  const value: unknown = parseJson(answer);
   const words = isRecord(value)
     ? `${value.message ?? ""} ${value.errors ? JSON.stringify(value.errors) : ""}`
     : answer;
@@ -58,12 +58,4 @@ export function complaintIn(answer: string): string {
 function nameOf(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(nameOf);
   return isRecord(value) ? (value.login ?? value.ref ?? value.name) : (value ?? undefined);
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

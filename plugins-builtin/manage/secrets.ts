@@ -112,5 +112,5 @@ async function whyUnread(ctx: Context, name: string): Promise<string[]> {
 function reachOf(hosts: string[]): string {
   return hosts.length > 0
     ? `Plugins can have it sent to ${oneLine(hosts.join(", "), 30_000)} only.`
-    : "It has no hosts, so no plugin can have it put into a request. --host names one.";
+    : "config.yaml can name it. For a plugin to have it put into a request, give its host with --host.";
 }

@@ -47,7 +47,7 @@ export const traceCommand = defineCommand({
   run: (wanted, ctx) => traceOf(ctx, wanted),
   render(trace) {
     const { turn, session, started, ending = "has not ended", ms, tokens, files, hosts } = trace;
-    const cost = `$${trace.usd.toFixed(4)}${trace.unpricedCalls > 0 ? `, and ${trace.unpricedCalls} calls with no known price` : ""}`;
+    const cost = `$${trace.usd.toFixed(4)}${trace.unpricedCalls > 0 ? `, and ${calls(trace.unpricedCalls)} with no known price` : ""}`;
     const rows = timeline(trace.entries).map(([time = "", ...cells]) => [
       seconds(Date.parse(time) - Date.parse(started)),
       ...cells,
@@ -57,7 +57,7 @@ export const traceCommand = defineCommand({
       `${formatTable(rows.map((row) => row.map((cell) => oneLine(cell, 200))))}\n`,
       factSheet([
         ["Time", [seconds(ms)]],
-        ["Models", [`${trace.modelCalls} calls, ${tokens.input} tokens in, ${tokens.output} out`]],
+        ["Models", [`${calls(trace.modelCalls)}, ${tokens.input} tokens in, ${tokens.output} out`]],
         ["Cost", [cost]],
         ["Read", few(files.read)],
         ["Written", few(files.written)],
@@ -87,9 +87,9 @@ async function traceOf(
   // A turn in another session may have been given the same id.
   const within = first.labels?.findLast((each) => each.startsWith("session:"));
   const entries = named.filter(({ labels }) => !within || labels?.includes(within));
-  const calls = entries.filter(({ capability }) => capability === "model.called");
+  const called = entries.filter(({ capability }) => capability === "model.called");
   const sum = (key: string): number =>
-    calls.reduce((total, { facts }) => total + Number(facts?.[key] ?? 0), 0);
+    called.reduce((total, { facts }) => total + Number(facts?.[key] ?? 0), 0);
   const done = entries.filter(isToolsWork);
   const resources = (from: AuditEntry[], kind: RegExp): string[] => [
     ...new Set(from.filter(({ capability }) => kind.test(capability)).map(({ resource }) => resource)),
@@ -101,9 +101,9 @@ async function traceOf(
     ending: entries.find(({ capability }) => capability === "turn.ended")?.facts?.ending?.toString(),
     ms: Date.parse((entries.at(-1) ?? first).time) - Date.parse(first.time),
     usd: sum("usd"),
-    modelCalls: calls.length,
+    modelCalls: called.length,
     tokens: { input: sum("input"), output: sum("output") },
-    unpricedCalls: calls.filter(({ facts }) => facts?.input && facts.usd === undefined).length,
+    unpricedCalls: called.filter(({ facts }) => facts?.input && facts.usd === undefined).length,
     files: {
       read: resources(done, /^resource\.(read|search)$/),
       written: resources(done, /^resource\.write$/),
@@ -164,4 +164,8 @@ function few(names: string[]): string[] {
   return names.length > SHOWN
     ? [...names.slice(0, SHOWN), `and ${names.length - SHOWN} more, which --json shows`]
     : names;
+}
+
+function calls(count: number): string {
+  return count === 1 ? "1 call" : `${count} calls`;
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
-import type { ContentPart, ToolResult } from "agent-kernel/sdk";
+import { type ContentPart, parseJson, type ToolResult } from "agent-kernel/sdk";
 
 /** Those that every provider takes. Another would have the request refused. */
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/;
@@ -43,9 +43,5 @@ function binary(data: string, mimeType = "application/octet-stream", what: strin
 function repeats(part: ContentPart, data: unknown): boolean {
   if (part.type !== "text") return false;
   if (isDeepStrictEqual(Object.values(data ?? {}), [part.text])) return true;
-  try {
-    return isDeepStrictEqual(JSON.parse(part.text), data);
-  } catch {
-    return false;
-  }
+  return data !== undefined && isDeepStrictEqual(parseJson(part.text), data);
 }

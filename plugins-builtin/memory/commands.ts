@@ -20,9 +20,10 @@ const ids = { type: "array", minItems: 1, items: { type: "string" }, description
 async function shelfFor(ctx: Context, { agent, user }: { agent?: string; user?: string }): Promise<Shelf> {
   if (user === undefined) return Shelf.required(ctx, { agent });
   assertOwner(ctx.origin, "open another's memory");
-  // No turn is for plain `ada`, so what was saved under that would never be recalled.
-  const isBare = user !== "owner" && !user.includes(":");
-  return Shelf.required(ctx, { agent, user: isBare ? `user:${user}` : user });
+  const shelf = await Shelf.required(ctx, { agent, user });
+  // No turn is for plain `ada`, so nothing new is begun under that. What is there already can still be reached.
+  if (user === "owner" || user.includes(":") || (await shelf.exists())) return shelf;
+  return Shelf.required(ctx, { agent, user: `user:${user}` });
 }
 
 function publicly({ id, text, file, line, by, in: where, at }: Found): Found {

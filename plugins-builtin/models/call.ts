@@ -6,6 +6,7 @@ import {
   type Message,
   type ModelEvent,
   type ModelRequest,
+  parseJson,
 } from "agent-kernel/sdk";
 import { cached } from "./cache.ts";
 import { withFailover } from "./failover.ts";
@@ -62,12 +63,8 @@ async function valueIn(
     new KernelError("MODEL_FAILED", `The reply of ${model} does not fit the schema: ${problem}`, {
       hint: "Try again, or use a model that supports structured output.",
     });
-  let given: unknown;
-  try {
-    given = JSON.parse(text.trim().replace(/^```\w*|```$/g, ""));
-  } catch {
-    throw misfit("it is not JSON");
-  }
+  const given = parseJson(text.trim().replace(/^```\w*|```$/g, ""));
+  if (given === undefined) throw misfit("it is not JSON");
   const { value, problems } = await ctx.service("schemas").check(schema, given);
   if (problems.length > 0) throw misfit(problems.join("; "));
   return value;

@@ -1,4 +1,4 @@
-import { type Connection, type HttpResponse, isRecord, KernelError } from "agent-kernel/sdk";
+import { type Connection, type HttpResponse, isRecord, KernelError, parseJson } from "agent-kernel/sdk";
 import { type ModelError, refused } from "./failure.ts";
 import type { Server } from "./servers.ts";
 import type { Call } from "./state.ts";
@@ -67,7 +67,7 @@ async function complaintIn({ body, headers }: HttpResponse): Promise<string> {
     if (bytes > MAX_COMPLAINT_BYTES) break;
   }
   const text = new TextDecoder().decode(Buffer.concat(pieces));
-  const [parsed] = [jsonIn(text)].flat();
+  const [parsed] = [parseJson(text)].flat();
   const outer = isRecord(parsed) ? parsed : {};
   const inner = isRecord(outer.error) ? outer.error : outer;
   const isText = (value: unknown): value is string => typeof value === "string" && value !== "";
@@ -76,12 +76,4 @@ async function complaintIn({ body, headers }: HttpResponse): Promise<string> {
     isText,
   );
   return code && !message.includes(code) ? `${message} [${code}]` : message;
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -4,6 +4,7 @@ import {
   Incremental,
   isRecord,
   type Message,
+  parseJson,
   type ToolCall,
   type ToolMessage,
 } from "agent-kernel/sdk";
@@ -93,7 +94,7 @@ class Repair {
         id: claimId(call.id, this.#ids),
         // A model can make up any name, and providers refuse to be shown most.
         name: (call.name || "unnamed").replace(/[^\w-]/g, "_").slice(0, 64),
-        arguments: isJsonObject(call.arguments) ? call.arguments : "{}",
+        arguments: isRecord(parseJson(call.arguments)) ? call.arguments : "{}",
         providerData: isOwn ? call.providerData : undefined,
       },
     }));
@@ -127,14 +128,6 @@ function claimId(wanted: string, taken: Set<string>): string {
     id = `call${String(n).padStart(5, "0")}`;
   taken.add(id);
   return id;
-}
-
-function isJsonObject(json: string): boolean {
-  try {
-    return isRecord(JSON.parse(json));
-  } catch {
-    return false;
-  }
 }
 
 function text(words: string): ContentPart[] {

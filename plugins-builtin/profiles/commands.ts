@@ -1,4 +1,4 @@
-import { defineCommand, formatTable, type Rendering } from "agent-kernel/sdk";
+import { defineCommand, formatSize, formatTable, type Rendering } from "agent-kernel/sdk";
 import { DEFAULT, homeOf, homes } from "./homes.ts";
 import type { Installed } from "./installing.ts";
 
@@ -14,10 +14,6 @@ const source = {
 } as const;
 const made = ({ name }: { name: string }): string =>
   `✓ Made the profile ${name}. To use it: kernel --profile ${name} COMMAND`;
-
-function sizeOf(bytes: number): string {
-  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
 
 function updated({ name, kept, changed }: Installed): Rendering {
   return {
@@ -143,7 +139,7 @@ export const commands = [
     positionals: ["file"],
     run: async (input, ctx) => (await backups()).backup(ctx, input),
     render: ({ file, bytes, hasSecrets }) => ({
-      out: `✓ Saved ${file} (${sizeOf(bytes)})\n`,
+      out: `✓ Saved ${file} (${formatSize(bytes)})\n`,
       err: hasSecrets ? "! It holds your secrets and their key. Keep it as you would those.\n" : "",
     }),
   }),

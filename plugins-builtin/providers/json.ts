@@ -1,15 +1,6 @@
-import { type HttpResponse, isRecord, KernelError } from "agent-kernel/sdk";
+import { type HttpResponse, isRecord, KernelError, parseJson } from "agent-kernel/sdk";
 
 // Servers differ in what they leave out, set to null or give another type, so their JSON is read field by field.
-
-/** Gives nothing for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** The object that a server has sent as `text`. */
 export function recordIn(text: string): Record<string, unknown> {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { isRecord, type JsonObject, KernelError, type ToolCall } from "agent-kernel/sdk";
-import { asCount, asRecord, asText, parseJson } from "./json.ts";
+import { isRecord, type JsonObject, KernelError, parseJson, type ToolCall } from "agent-kernel/sdk";
+import { asCount, asRecord, asText } from "./json.ts";
 
 export const MAX_CALLS = 256;
 export const TOO_MANY_CALLS = `The model made over ${MAX_CALLS} tool calls in one reply`;

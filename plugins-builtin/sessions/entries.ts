@@ -1,4 +1,4 @@
-import { type Entry, isRecord, KernelError, type Note } from "agent-kernel/sdk";
+import { type Entry, isRecord, KernelError, type Note, parseJson } from "agent-kernel/sdk";
 
 const MAX_MESSAGES = 1000;
 const MAX_MEGABYTES = 32;
@@ -19,12 +19,8 @@ export function toEntries(messages: unknown): string[] {
 
 /** Gives nothing for an entry that is damaged, or of a kind that a later version wrote. */
 export function fromEntry(entry: string): Entry | undefined {
-  try {
-    const value: unknown = JSON.parse(entry);
-    return isEntry(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value: unknown = parseJson(entry);
+  return isEntry(value) ? value : undefined;
 }
 
 export function rewinding(length: number): Entry {

@@ -1,4 +1,4 @@
-import { type Json, type Message, oneLine, textOf, withoutSecrets } from "agent-kernel/sdk";
+import { type Json, type Message, oneLine, parseJson, textOf, withoutSecrets } from "agent-kernel/sdk";
 import { type Call, lookUp } from "./rows.ts";
 import { lineOf } from "./titles.ts";
 import { type Excerpt, excerpt } from "./viewing.ts";
@@ -57,7 +57,7 @@ function sharegpt({ session, messages }: Excerpt): Json {
       return [{ from: message.role === "user" ? "human" : "observation", value: wordsOf(message) }];
     const calls = (message.toolCalls ?? []).map(({ name, arguments: given }) => ({
       name,
-      arguments: parsed(given),
+      arguments: parseJson(given) ?? given,
     }));
     if (calls.length === 0) return [{ from: "gpt", value: wordsOf(message) }];
     return [{ from: "function_call", value: JSON.stringify(calls.length > 1 ? calls : calls[0]) }];
@@ -88,12 +88,4 @@ function fenced(text: string): string {
     (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3),
   );
   return `${fence}\n${text.trimEnd()}\n${fence}`;
-}
-
-function parsed(text: string): Json {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

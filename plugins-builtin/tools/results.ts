@@ -6,6 +6,7 @@ import {
   isStream,
   type Json,
   KernelError,
+  parseJson,
   stageContent,
   type ToolLimit,
   type ToolResult,
@@ -99,12 +100,8 @@ export async function capped(ctx: Context, result: ToolResult): Promise<ToolResu
 
 async function redactedJson(redact: (text: string) => Promise<string>, value: Json): Promise<Json> {
   const text = await redact(JSON.stringify(value));
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The secret was a number, and what took its place is not one.
-    return text;
-  }
+  // If the secret was a number, what took its place is not one.
+  return parseJson(text) ?? text;
 }
 
 async function fromStream(stream: AsyncIterable<unknown>, show?: Watcher): Promise<ToolResult> {

@@ -1,4 +1,4 @@
-import { isRecord, type Json, type JsonObject, KernelError, shellWord } from "agent-kernel/sdk";
+import { isRecord, type Json, type JsonObject, KernelError, parseJson, shellWord } from "agent-kernel/sdk";
 
 const PLACEHOLDER = /\{\{\s*([^{}]{0,200}?)\s*\}\}/g;
 const MAX_FILLED = 1_000_000;
@@ -23,11 +23,7 @@ function valueAt(values: Values, path: string): Json {
 }
 
 function asData(value: unknown): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value.trim().replace(/^```\w*|```$/g, "")) : value;
-  } catch {
-    return null;
-  }
+  return typeof value === "string" ? (parseJson(value.trim().replace(/^```\w*|```$/g, "")) ?? null) : value;
 }
 
 export const asText = (value: unknown): string =>

@@ -1,4 +1,4 @@
-import { type ModelRequest, type ToolCall, textOf } from "agent-kernel/sdk";
+import { type ModelRequest, parseJson, type ToolCall, textOf } from "agent-kernel/sdk";
 import type { ChatHistoryItem, ResponseItem } from "node-llama-cpp";
 
 /**
@@ -41,9 +41,5 @@ export function historyOf({
 
 /** Another model may have written them. */
 function paramsOf(call: ToolCall): unknown {
-  try {
-    return JSON.parse(call.arguments);
-  } catch {
-    return {};
-  }
+  return parseJson(call.arguments) ?? {};
 }

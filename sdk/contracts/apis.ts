@@ -1,5 +1,5 @@
 // What plugins for other people's HTTP APIs have in common. It all works in every sandbox.
-import { type Context, type HttpRequest, isRecord, KernelError } from "../core/index.ts";
+import { type Context, type HttpRequest, isRecord, KernelError, parseJson } from "../core/index.ts";
 
 /** A token is not used in its last minute, or in the second half of a shorter life. */
 const SPARE_SECONDS = 60;
@@ -198,9 +198,5 @@ function encoded(form: NonNullable<ApiRequest["form"]>): { type: string; body: s
 }
 
 function parsed(body: Buffer | string): object | undefined {
-  try {
-    return JSON.parse(body.toString().replace(/^\ufeff/, ""));
-  } catch {
-    return undefined;
-  }
+  return parseJson(body.toString().replace(/^\ufeff/, "")) as object | undefined;
 }

@@ -118,3 +118,8 @@ export function formatLogEntry({ time, level, plugin, message, details }: LogEnt
   const text = details === undefined ? message : `${message} ${JSON.stringify(details)}`;
   return `${time.replace(/\.\d+/, "")} ${level.padEnd(5)} ${plugin}: ${text.replaceAll("\n", "\n  ")}`;
 }
+
+/** A size for a person to read, such as `12 kB` or `3.4 MB`. */
+export function formatSize(bytes: number): string {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}

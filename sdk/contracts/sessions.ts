@@ -88,7 +88,10 @@ export async function existingSession(ctx: Context, name?: string): Promise<Sess
   const sessions = ctx.service("sessions");
   const found = await sessions.find(name);
   if (found) return found;
-  if (name === undefined) throw new KernelError("NOT_FOUND", "There is no session yet");
+  if (name === undefined)
+    throw new KernelError("NOT_FOUND", "There is no session yet", {
+      hint: 'To start one: kernel run "Hello"',
+    });
   const all = await sessions.list();
   const [only, another] = all.filter((each) => each.name === each.id && each.id.startsWith(name));
   if (only && !another) return only;

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type Context, formatTable, KernelError, type Rendering } from "agent-kernel/sdk";
+import { type Context, formatSize, formatTable, KernelError, type Rendering } from "agent-kernel/sdk";
 import { sha256Of } from "../sources/hash.ts";
 import { placeOf } from "../sources/lockfile.ts";
 import { pathFrom } from "../sources/paths.ts";
@@ -44,14 +44,9 @@ export function renderPack({ id, version, file, size, sha256, files, leftOut, wa
     ...warnings.map((warning) => `! ${warning}`),
   ];
   const lines = [
-    formatTable([...sizes].map(([row, bytes]) => [sizeOf(bytes).padStart(8), row])),
-    `Packed ${id} ${version} into ${file} (${sizeOf(size)})`,
+    formatTable([...sizes].map(([row, bytes]) => [formatSize(bytes).padStart(8), row])),
+    `Packed ${id} ${version} into ${file} (${formatSize(size)})`,
     `SHA-256: ${sha256}`,
   ];
   return { out: `${lines.join("\n")}\n`, err: notes.map((note) => `${note}\n`).join("") };
-}
-
-function sizeOf(bytes: number): string {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }

@@ -11,7 +11,7 @@ export interface SigningKey {
   privateKey: KeyObject;
 }
 
-export function secretNameOf(ctx: Context, name: string): string {
+function secretNameOf(ctx: Context, name: string): string {
   return `${ctx.pluginId}/${PREFIX}${name}`;
 }
 

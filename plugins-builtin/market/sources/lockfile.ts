@@ -1,5 +1,5 @@
 // Which npm packages a plugin needs to run, by what it has in node_modules and what its lockfile lists.
-import { isRecord, KernelError, type PackageFile } from "agent-kernel/sdk";
+import { isRecord, KernelError, type PackageFile, parseJson } from "agent-kernel/sdk";
 import { quoted } from "./files.ts";
 
 const MAX_PACKAGES = 2000;
@@ -80,12 +80,9 @@ export function isPackageName(name: string): boolean {
 
 /** Reads one of npm's files, as npm does. */
 export function jsonOf({ path, content }: PackageFile): Description {
-  try {
-    const value: unknown = JSON.parse(new TextDecoder().decode(content));
-    if (isRecord(value)) return value;
-  } catch {
-    // The parser's own message would quote the file.
-  }
+  // The parser's own message would quote the file.
+  const value: unknown = parseJson(new TextDecoder().decode(content));
+  if (isRecord(value)) return value;
   throw new KernelError("INVALID_INPUT", `The plugin's ${quoted(path)} is not a JSON object in UTF-8`, {
     hint: "Its author can see what is wrong with: npm install",
   });

@@ -2,9 +2,11 @@ import { randomInt } from "node:crypto";
 import {
   type AssistantMessage,
   type FinishReason,
+  isRecord,
   KernelError,
   type Message,
   type ModelRequest,
+  parseJson,
   type ToolCall,
   textOf,
   type Usage,
@@ -144,11 +146,8 @@ async function* exchange(
 }
 
 function namesDoor({ arguments: input }: ToolCall): boolean {
-  try {
-    return /north/i.test(JSON.parse(input).door);
-  } catch {
-    return false;
-  }
+  const given = parseJson(input);
+  return isRecord(given) && /north/i.test(String(given.door));
 }
 
 function unfit(message: string, { reason }: Exchange): KernelError {

@@ -1,5 +1,5 @@
-import type { ProviderFailure } from "agent-kernel/sdk";
-import { asCount, asRecord, asText, parseJson } from "../json.ts";
+import { type ProviderFailure, parseJson } from "agent-kernel/sdk";
+import { asCount, asRecord, asText } from "../json.ts";
 
 /** An error in a stream has no status, and Anthropic's library makes a 500 of nearly all. */
 const STATUSES: Record<string, number> = {
