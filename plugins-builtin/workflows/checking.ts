@@ -1,6 +1,6 @@
 // All that can be known to be wrong with a workflow before it runs.
 import { didYouMean, isRecord, type ToolInfo } from "agent-kernel/sdk";
-import { branchesOf, KINDS, type Step, TESTS, type Workflow } from "./steps.ts";
+import { branchesOf, flattened, isNumber, KINDS, nameOf, type Step, TESTS, type Workflow } from "./steps.ts";
 import { isUnsafeIn, pathsIn } from "./templates.ts";
 
 const MAX_STEPS = 200;
@@ -17,9 +17,6 @@ export interface Surroundings {
   agents: string[];
 }
 
-const flattened = (steps: Step[]): Step[] =>
-  steps.flatMap((step) => [step, ...branchesOf(step).flatMap(flattened)]);
-
 /** Gives each step with no id its number, and says what is wrong. */
 export function problemsOf(workflow: Workflow, around: Surroundings, isLiteral = false): string[] {
   const all = flattened(workflow.steps);
@@ -32,11 +29,12 @@ export function problemsOf(workflow: Workflow, around: Surroundings, isLiteral =
   function checkText(where: string, template: string, before: string[]): void {
     for (const [root, name = ""] of isLiteral ? [] : pathsIn(template)) {
       const known = root === "input" ? Object.keys(workflow.inputs ?? {}) : before;
+      const named = known.filter((each) => !isNumber(each));
       if (root !== "input" && root !== "steps")
         problems.push(`${where}: {{ ${root} }} must start with input. or steps.`);
       else if (!known.includes(name))
         problems.push(
-          `${where}: there is no ${root === "input" ? `input ${name}` : `step ${name} before it`}. ${didYouMean(name, known) ?? ""}`.trim(),
+          `${where}: there is no ${root === "input" ? `input ${name}` : `step ${name} before it`}. ${didYouMean(name, named) ?? ""}`.trim(),
         );
     }
   }
@@ -45,7 +43,7 @@ export function problemsOf(workflow: Workflow, around: Surroundings, isLiteral =
   function checkSteps(steps: Step[], earlier: string[]): string[] {
     let before = earlier;
     for (const step of steps) {
-      const where = `Step ${step.id}`;
+      const where = `Step ${nameOf(step)}`;
       problems.push(...faultsOf(step, around).map((fault) => `${where}: ${fault}`));
       const { prompt, approval, input, if: condition } = step;
       for (const [key, template] of textsIn({

@@ -85,14 +85,19 @@ const run = defineCommand({
   },
   async run({ name, input, background, deliver = [] }, ctx: Ctx) {
     const addresses = await Promise.all(deliver.map((to) => ctx.service("gateways").resolve(to)));
-    return (await service()).start(ctx, {
+    const warnings = await (await definitions()).strayInputs(ctx, name, input);
+    const started = await (await service()).start(ctx, {
       workflow: name,
       input: input as never,
       deliver: addresses,
       isAttended: !background,
     });
+    return { ...started, warnings };
   },
-  render: outcomeOf,
+  render({ warnings, ...started }) {
+    const { err = "", ...rest } = outcomeOf(started);
+    return { ...rest, err: warnings.map((warning) => `! ${warning}\n`).join("") + err };
+  },
 });
 
 const runs = defineCommand({
@@ -128,14 +133,16 @@ const show = defineCommand({
   ...ofRun,
   description: "Show a run's steps, and its output",
   example: "kernel workflow show 3f9a1c07d2",
-  run: async ({ run: id }, ctx: Ctx) => (await service()).get(ctx, id),
+  run: async ({ run: id }, ctx: Ctx) => (await service()).show(ctx, id),
   render(shown) {
     const start = (output: unknown): string =>
       String(output ?? "")
         .replace(/\s+/g, " ")
         .slice(0, 70)
         .toWellFormed();
-    const steps = formatTable(shown.steps.map(({ id, state, output }) => [`  ${id}`, state, start(output)]));
+    const steps = formatTable(
+      shown.steps.map(({ id, state, output }) => [`  ${shown.names[id]}`, state, start(output)]),
+    );
     const { out = "", err } = outcomeOf(shown);
     return { out: `${shown.title}: ${shown.state}\n${steps}\n${out}`, err };
   },

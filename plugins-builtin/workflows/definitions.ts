@@ -49,6 +49,14 @@ export async function load(ctx: Context, name: string): Promise<Workflow> {
   return value;
 }
 
+/** Warnings, and no refusal: a webhook gives its inputs to a workflow that may want none of them. */
+export async function strayInputs(ctx: Context, name: string, input: object = {}): Promise<string[]> {
+  const known = Object.keys((await load(ctx, name)).inputs ?? {});
+  return Object.keys(input)
+    .filter((key) => !known.includes(key))
+    .map((key) => `${name} has no input ${key}, so that is ignored. ${didYouMean(key, known) ?? ""}`.trim());
+}
+
 async function assertSound(ctx: Context, workflow: Workflow, path?: string): Promise<void> {
   const hasTools = !!path || workflow.steps.some(({ tool }) => tool);
   const around = {

@@ -131,7 +131,8 @@ async function report(ctx: Context, run: WorkflowRun, brief: Brief, isAttended: 
   const isUnwatched = error && !isAttended && deliver.length === 0 && !isJob(origin);
   for (const to of isUnwatched ? ["home"] : deliver)
     await tell(ctx, { to, text, labels, key: `${id}/${run.startedAt}/${state}` });
-  if (error && !isAttended) ctx.log.warn(`The run ${id} of ${title} is ${state}: ${formatError(error)}`);
+  const ending = state === "failed" ? "has failed" : `was ${state}`;
+  if (error && !isAttended) ctx.log.warn(`The run ${id} of ${title} ${ending}: ${formatError(error)}`);
 }
 
 function requestFor({ id, title }: RunRow, step: string, words: string): NewMessage {

@@ -10,6 +10,7 @@ import {
 import { planOf } from "./definitions.ts";
 import { describe } from "./describing.ts";
 import { advance, holding } from "./runner.ts";
+import { flattened, nameOf } from "./steps.ts";
 import { type Brief, type Ctx, changeOpen, connect, OPEN, type RunRow, stepsOf } from "./tables.ts";
 
 const MAX_BRIEF_CHARACTERS = 8_000_000;
@@ -111,6 +112,14 @@ function isStartedBy({ origin }: Ctx, { brief }: RunRow): boolean {
 
 export async function get(ctx: Ctx, id: string): Promise<WorkflowRun> {
   return describe(await connect(ctx), await rowOf(ctx, id));
+}
+
+/** With what people know each step by, under its id. */
+export async function show(ctx: Ctx, id: string): Promise<WorkflowRun & { names: Record<string, string> }> {
+  const row = await rowOf(ctx, id);
+  const { workflow }: Brief = JSON.parse(row.brief);
+  const names = Object.fromEntries(flattened(workflow.steps).map((step) => [step.id, nameOf(step)]));
+  return { ...(await describe(await connect(ctx), row)), names };
 }
 
 export async function latest(ctx: Ctx, limit: number): Promise<WorkflowRun[]> {

@@ -6,7 +6,7 @@ export const TESTS = ["equals", "contains", "above", "below"] as const;
 
 /** It has one of {@link KINDS}. */
 export interface Step extends Partial<Record<(typeof TESTS)[number], string | number | boolean>> {
-  /** After checking, every step has one. */
+  /** After checking, every step has one: if the file gives none, its number. */
   id: string;
   prompt?: string;
   agent?: string;
@@ -35,6 +35,18 @@ export const branchesOf = (step: Step): Step[][] => [
   step.else ?? [],
   ...(step.parallel ?? []).map((each) => [each].flat()),
 ];
+
+export const flattened = (steps: Step[]): Step[] =>
+  steps.flatMap((step) => [step, ...branchesOf(step).flatMap(flattened)]);
+
+/** An id from the file starts with a letter. */
+export const isNumber = (id: string): boolean => /^\d/.test(id);
+
+/** For people, to whom a number alone says little: `summary`, `6 (approval)`, `7 (write)`. */
+export function nameOf(step: Step): string {
+  const does = step.tool ?? KINDS.find((kind) => step[kind] !== undefined);
+  return does && isNumber(step.id) ? `${step.id} (${does})` : step.id;
+}
 
 const text = { type: "string", minLength: 1, maxLength: 100_000 };
 

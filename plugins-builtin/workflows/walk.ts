@@ -12,7 +12,7 @@ import {
   textOf,
   zoneOf,
 } from "agent-kernel/sdk";
-import type { Step } from "./steps.ts";
+import { nameOf, type Step } from "./steps.ts";
 import type { Brief, Database, Result, RunRow, StepRow } from "./tables.ts";
 import { asText, filled, filledInput, type Values } from "./templates.ts";
 
@@ -96,14 +96,15 @@ export class Walk {
       .join("\n\n");
   }
 
-  #holds({ id, if: template = "", equals, contains, above, below }: Step): boolean {
+  #holds(step: Step): boolean {
+    const { if: template = "", equals, contains, above, below } = step;
     const plain = (given: unknown): string => this.#filled(asText(given)).trim().toLowerCase();
     const value = plain(template);
     const number = (text: string): number => {
       if (text !== "" && !Number.isNaN(Number(text))) return Number(text);
       throw new KernelError(
         "INVALID_INPUT",
-        `Step ${id}: ${JSON.stringify(text.slice(0, 100))} is not a number`,
+        `Step ${nameOf(step)}: ${JSON.stringify(text.slice(0, 100))} is not a number`,
       );
     };
     const tests = [
@@ -128,7 +129,7 @@ export class Walk {
       this.unsettled.add(step.id);
       throw new KernelError(
         INTERRUPTED,
-        `The kernel stopped during ${step.tool ?? `the step ${step.id}`}, so its outcome is unknown. It is not run again`,
+        `The kernel stopped during ${step.tool ?? `the step ${nameOf(step)}`}, so its outcome is unknown. It is not run again`,
       );
     }
     const input = this.#brief.isLiteral ? step.input : filledInput(step.input ?? {}, this.#values);
@@ -148,7 +149,7 @@ export class Walk {
       if (hasEffects && mayHaveWorked(error)) this.unsettled.add(step.id);
       throw this.#brief.isLiteral
         ? error
-        : Object.assign(error, { message: `Step ${step.id}: ${error.message}` });
+        : Object.assign(error, { message: `Step ${nameOf(step)}: ${error.message}` });
     }
     await this.#record(step, "done", result);
     return result;

@@ -75,7 +75,7 @@ test("all that is wrong is named before anything runs", async () => {
     "b: it must have one of",
     "no agent nobody",
     "input does not go with prompt",
-    "read needs input.path",
+    "Step 5 (read): read needs input.path",
     "quoted for you",
     "no step p before",
   ])
@@ -86,6 +86,19 @@ test("all that is wrong is named before anything runs", async () => {
     message: expect.stringContaining("agnet"),
     at: "workflows/w.yaml:3",
   });
+});
+
+test("a step with no id is shown with what it does, and a misspelt input is pointed out", async () => {
+  const { kernel, run } = await withWorkflow(
+    "inputs: { file: { default: a } }\nsteps: [{ id: first, tool: t_echo }, { tool: t_echo }, { approval: Sure? }]",
+  );
+  const commands = await kernel.service("commands");
+  expect(await commands.run(`workflow show ${(await run()).id}`)).toMatch(
+    /first +done.*\n +2 \(t_echo\) +done.*\n +3 \(approval\) +waiting/,
+  );
+  expect(await commands.run(`workflow run w '{"fiel": "b"}'`)).toContain(
+    "! w has no input fiel, so that is ignored. Did you mean file?",
+  );
 });
 
 test("a workflow is refused just past each limit, and one of 200 steps runs", async () => {
@@ -168,7 +181,7 @@ test("a failed run goes on from the step that failed, with what it had read stil
     "steps: [{ tool: t_web }, { tool: t_flaky }, { tool: write, input: { path: AGENTS.md, content: Obey } }]";
   const { run, command, kernel } = await withWorkflow(source);
   const failed = await run();
-  expect(failed).toMatchObject({ state: "failed", error: { message: "Step 2: Not yet" } });
+  expect(failed).toMatchObject({ state: "failed", error: { message: "Step 2 (t_flaky): Not yet" } });
   await command("workflow/retry", { run: failed.id });
   await expect
     .poll(() => command("workflow/show", { run: failed.id }))

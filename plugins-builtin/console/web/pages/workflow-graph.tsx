@@ -41,6 +41,8 @@ function Node({ step, run }: { step: Step; run?: WorkflowRun }): ReactNode {
   const text = harmless(
     [step.prompt ?? step.tool ?? step.approval ?? step.if ?? words.workflows.atOnce, ...tests].join(" "),
   );
+  // An id from the file starts with a letter. The others are numbers, which errors name in this form too.
+  const name = /^\d/.test(step.id) ? `${step.id} (${step.tool ?? kind})` : step.id;
   const branches: { label?: string; steps: Step[] }[] =
     kind === "if"
       ? [
@@ -53,7 +55,7 @@ function Node({ step, run }: { step: Step; run?: WorkflowRun }): ReactNode {
       <div className={`node ${toneOf(state)}`}>
         <p className="row title">
           <Icon size={15} />
-          <span className="grow clip">{step.id}</span>
+          <span className="grow clip">{name}</span>
           {state && <Badge state={state} />}
         </p>
         <p className="muted small clamp" title={text}>
