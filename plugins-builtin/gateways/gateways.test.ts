@@ -254,6 +254,39 @@ test("gateway add keeps the token among the secrets, and gives a code", async ()
   expect((await kernel("gateway list")).stdout).toMatch(/telegram +not set up/);
 });
 
+describe("gateway add", () => {
+  async function setUp() {
+    const kernel = await testKernel();
+    const commands = await kernel.service("commands");
+    const add = async (line) => Readable.from(await commands.stream(`gateway add ${line}`)).toArray();
+    /** Answers each question as it comes. */
+    async function answering(answers) {
+      const asks = await kernel.service("asks");
+      for await (const event of await asks.watch())
+        if (event.ask) await asks.answer(event.ask.id, answers.shift());
+    }
+    return { kernel, add, answering };
+  }
+
+  test("names all that is missing at once", async () => {
+    await expect((await setUp()).add("webhook")).rejects.toMatchObject({
+      message: "webhook needs its chatUrl, chatSecret",
+      hint: expect.stringContaining("add --set chatUrl=VALUE, and pipe in, a line each: chatSecret"),
+    });
+  });
+
+  test("stores nothing if a value is refused, or a question is dismissed", async () => {
+    const { kernel, add, answering } = await setUp();
+    answering(["short", null]).catch(() => {});
+    await expect(add("webhook --set chatUrl=http://127.0.0.1:1")).rejects.toThrow(
+      /chatSecret.*16 characters/,
+    );
+    await expect(add("webhook")).rejects.toMatchObject({ code: "CANCELLED" });
+    expect(await (await kernel.service("secrets")).list()).toEqual([]);
+    expect(await (await kernel.service("config")).get(["webhooks"])).toBeUndefined();
+  });
+});
+
 test("gateway add names the secrets that the adapter's manifest needs, until they are stored", async () => {
   const chatty = {
     id: "chatty",

@@ -18,6 +18,7 @@ capabilities:
   - service.use:config
   - service.use:models
   - service.use:plugins
+  - service.use:schemas
   - service.use:secrets
   - service.use:sessions
   # For voice notes, if some plugin provides it.

@@ -1,4 +1,11 @@
-import { askOwner, assertOwner, formatError, KernelError, type Rendering, shellWord } from "agent-kernel/sdk";
+import {
+  assertOwner,
+  formatError,
+  KernelError,
+  type Rendering,
+  shellWord,
+  unlessAbsent,
+} from "agent-kernel/sdk";
 import { type Adapter, adapterNamed, sectionOf } from "../adapters.ts";
 import { chatsOf } from "../people.ts";
 import type { Ctx } from "../state.ts";
@@ -14,7 +21,7 @@ interface Added {
   pairing?: Code;
 }
 
-/** Asks for all that is missing before it writes anything. */
+/** Asks for all that is missing, and checks it, before it writes anything. */
 export async function add(
   ctx: Ctx,
   given: { name: string; set?: string[]; secrets?: string },
@@ -22,7 +29,7 @@ export async function add(
   assertOwner(ctx.origin, "work on gateways");
   const name = given.name.toLowerCase();
   const adapter = await adapterNamed(ctx, name);
-  const { settings = [], help } = adapter.data;
+  const { settings = [] } = adapter.data;
   const section = await sectionOf(ctx, adapter);
   const values = new Map(
     (given.set ?? []).map((pair) => [pair.split("=", 1)[0] ?? "", pair.replace(/^[^=]*=?/, "")]),
@@ -32,28 +39,8 @@ export async function add(
     throw new KernelError("INVALID_INPUT", `${exposed.key} is a secret, which a command line would show`, {
       hint: "Leave it out, and type it or pipe it in.",
     });
-  const piped = given.secrets?.trim().split(/\r?\n/);
-  let detail = help;
-  for (const { key, title, isSecret, isOptional } of settings.filter((each) => !values.has(each.key))) {
-    const question = {
-      kind: isSecret ? "secret" : "text",
-      title: isOptional ? `${title} (may be left empty)` : title,
-      detail,
-      timeoutMs: 1_800_000,
-    } as const;
-    const value = String(
-      (isSecret ? piped?.shift() : undefined) ?? (await askOwner(ctx, question)) ?? "",
-    ).trim();
-    detail = undefined;
-    if (value) values.set(key, value);
-    else if (!isOptional) {
-      const secrets = settings.filter((each) => each.isSecret).map((each) => each.key);
-      const how = isSecret ? `pipe in, a line each: ${secrets.join(", ")}` : `add --set ${key}=VALUE`;
-      throw new KernelError("INVALID_INPUT", `${name} needs its ${key}: ${title}`, {
-        hint: [help, `Run this in a terminal, which asks. Or ${how}`].filter(Boolean).join("\n"),
-      });
-    }
-  }
+  await askForRest(ctx, adapter, values, given.secrets);
+  await assertFitting(ctx, section, values);
   let warnings: string[] = [];
   for (const [key, value] of values) {
     const secret = settings.find((each) => each.key === key)?.isSecret && `${section}/${key}`;
@@ -65,6 +52,66 @@ export async function add(
   );
   const missingSecrets = await missingSecretsOf(ctx, adapter);
   return { name, warnings, missingSecrets, pairing: isPaired ? undefined : await pair(ctx, { hours: 1 }) };
+}
+
+async function askForRest(
+  ctx: Ctx,
+  { fullName: name, data: { settings = [], help } }: Adapter,
+  values: Map<string, string>,
+  secrets?: string,
+): Promise<void> {
+  const piped = secrets?.trim().split(/\r?\n/);
+  const lacking: typeof settings = [];
+  let detail = help;
+  for (const setting of settings.filter(({ key }) => !values.has(key))) {
+    const { key, title, isSecret, isOptional } = setting;
+    let value = isSecret ? piped?.shift() : undefined;
+    // Once one is lacking nothing can be written, so the others are only named.
+    if (value === undefined && lacking.length === 0) {
+      const question = {
+        kind: isSecret ? "secret" : "text",
+        title: isOptional ? `${title} (may be left empty)` : title,
+        detail,
+        timeoutMs: 1_800_000,
+      } as const;
+      const outcome = await ctx.service("asks").ask(question).catch(unlessAbsent());
+      if (outcome?.answered) value = String(outcome.answer);
+      else if (outcome?.reason === "dismissed" && !isOptional)
+        throw new KernelError("CANCELLED", "Nothing was set up");
+    }
+    detail = undefined;
+    if (value?.trim()) values.set(key, value.trim());
+    else if (!isOptional) lacking.push(setting);
+  }
+  if (lacking.length === 0) return;
+  const flags = lacking.flatMap(({ key, isSecret }) => (isSecret ? [] : `--set ${key}=VALUE`));
+  const lines = settings.flatMap(({ key, isSecret }) => (isSecret ? key : []));
+  const ways = [
+    flags.length > 0 && `add ${flags.join(" ")}`,
+    lacking.some(({ isSecret }) => isSecret) && `pipe in, a line each: ${lines.join(", ")}`,
+  ].filter(Boolean);
+  throw new KernelError("INVALID_INPUT", `${name} needs its ${lacking.map(({ key }) => key).join(", ")}`, {
+    hint: [
+      ...lacking.map(({ key, title }) => `${key}: ${title}`),
+      ...(help ? [help] : []),
+      `Run this in a terminal, which asks. Or ${ways.join(", and ")}`,
+    ].join("\n"),
+  });
+}
+
+/** The config would refuse a secret only once it had taken the place of the one that works. */
+async function assertFitting(ctx: Ctx, section: string, values: Map<string, string>): Promise<void> {
+  const schema = (await ctx.service("config").schema(section)) ?? {};
+  // What a variable stands for is the config's to judge.
+  const plain = [...values].filter(([, value]) => !value.includes("${"));
+  const { problems } = await ctx
+    .service("schemas")
+    .check({ ...schema, additionalProperties: true }, Object.fromEntries(plain));
+  const own = problems.filter((problem) => plain.some(([key]) => problem.startsWith(`${key} `)));
+  if (own.length > 0)
+    throw new KernelError("CONFIG_INVALID", own.map((problem) => `${section}.${problem}`).join("; "), {
+      hint: "Nothing was changed.",
+    });
 }
 
 async function missingSecretsOf(ctx: Ctx, { plugin }: Adapter): Promise<Added["missingSecrets"]> {
