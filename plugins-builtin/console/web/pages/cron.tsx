@@ -67,13 +67,16 @@ function Job({
   id,
   name,
   state,
-  schedule,
+  schedule = "",
+  zone,
   nextAt,
   does = "",
   reason,
 }: Results["cron/list"][number]): ReactNode {
   const [trial, setTrial] = useState<WorkflowRun>();
   const isPaused = state === "paused";
+  // The next run is shown in the browser's zone, which an expression's hours need not be in.
+  const times = /^[\d*]/.test(schedule) ? `${schedule} (${zone})` : schedule;
   // Two users' jobs may have one name.
   const job = { name: id };
   const actions = (
@@ -96,7 +99,7 @@ function Job({
     <Row
       title={name}
       state={state}
-      facts={[schedule, !!nextAt && words.cron.next(when(nextAt))]}
+      facts={[times, !!nextAt && words.cron.next(when(nextAt))]}
       actions={actions}
     >
       <p className="clamp">{harmless(does)}</p>

@@ -19,6 +19,11 @@ const MEASURES = {
 
 type Measure = keyof typeof MEASURES;
 
+function figureOf(sum: Sum, measure: Measure): string {
+  const { of, text } = MEASURES[measure];
+  return measure === "cost" && sum.usd === null ? names.noPrice : text(of(sum));
+}
+
 export default function Usage(): ReactNode {
   const [days, setDays] = useState("30");
   const [by, setBy] = useState<keyof typeof names.by>("model");
@@ -50,7 +55,7 @@ export default function Usage(): ReactNode {
                         onClick={() => setChosen(each)}
                       >
                         <span className="muted small">{names[each]}</span>
-                        <span className="figure">{MEASURES[each].text(MEASURES[each].of(total))}</span>
+                        <span className="figure">{figureOf(total, each)}</span>
                       </button>
                     ))}
                   </div>
@@ -110,12 +115,12 @@ function Breakdown({ heading, rows }: { heading: string; rows: Results["usage"][
     <Table
       label={heading}
       headings={[heading, names.calls, names.input, names.output, names.cost]}
-      rows={rows.map(({ name, calls, input, output, usd }) => [
-        harmless(name ?? "—"),
-        count(calls),
-        count(input),
-        count(output),
-        usd === null ? names.noPrice : dollars(usd),
+      rows={rows.map((row) => [
+        harmless(row.name ?? "—"),
+        count(row.calls),
+        count(row.input),
+        count(row.output),
+        figureOf(row, "cost"),
       ])}
     />
   );

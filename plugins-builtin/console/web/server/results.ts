@@ -78,6 +78,7 @@ export interface Results {
     state: string;
     reason?: string;
     schedule?: string;
+    zone: string;
     nextAt?: number;
     does?: string;
   }[];
