@@ -80,7 +80,9 @@ const create = defineCommand({
     assertOwner(ctx.origin, "make an agent");
     const id = idFrom(given);
     if ((await namesIn(ctx, "")).has(id))
-      throw new KernelError("CONFLICT", `There is an agent ${id} already`);
+      throw new KernelError("CONFLICT", `There is an agent ${id} already`, {
+        hint: `Give another id, or edit agents/${id} in the kernel's home.`,
+      });
     const settings = [
       `name: ${JSON.stringify(given.trim())}`,
       `description: ${JSON.stringify(description)}`,

@@ -33,6 +33,15 @@ test("the first answer wins, and an interface that comes late sees what is open"
   expect(await next()).toEqual({ type: "settled", id: ask.id });
 });
 
+test("an approval that gets a word names every answer that it takes", async () => {
+  const { asks, nextAsk } = await watched();
+  const outcome = asks.ask({ kind: "approval", title: "Allow?", choices: ["always"] });
+  const { id } = await nextAsk();
+  await expect(asks.answer(id, "yes")).rejects.toThrow('Answer with one of true, false, "always"');
+  await asks.answer(id, false);
+  expect(await outcome).toEqual({ answered: true, answer: false });
+});
+
 test("a question expires, and is withdrawn when its asker gives up", async () => {
   const { kernel, asks, next, nextAsk } = await watched();
   const giveUp = new AbortController();

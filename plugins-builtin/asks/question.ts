@@ -40,8 +40,13 @@ export function checkQuestion(given: unknown): Question & { timeoutMs: number } 
 
 /** Throws unless the answer is of the kind that was asked for: the text "no" must never count as a yes. */
 export function checkAnswer({ kind, choices }: Question, answer: unknown): string | boolean {
-  if (kind === "approval" && typeof answer === "boolean") return answer;
-  if (kind === "confirm") return typeof answer === "boolean" ? answer : refuse("Answer with true or false");
+  if (kind === "approval" || kind === "confirm") {
+    const answers = [true, false, ...(choices ?? [])];
+    return (
+      answers.find((each) => each === answer) ??
+      refuse(`Answer with one of ${answers.map((each) => JSON.stringify(each)).join(", ")}`)
+    );
+  }
   if (answer !== "" && !isText(answer, MAX_ANSWER))
     refuse(`Answer with text of up to ${MAX_ANSWER} characters`);
   if (choices && !choices.includes(answer)) refuse(`Answer with one of ${choices.join(", ")}`);

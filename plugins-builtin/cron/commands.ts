@@ -49,10 +49,10 @@ const add = defineCommand({
     properties: {
       name: text("What to know it by"),
       prompt: text("What the agent is to do"),
-      cron: text("Five fields"),
+      cron: text('Minute, hour, day of the month, month and day of the week, such as "0 8 * * 1-5"'),
       every: text("An interval, such as 30m"),
       at: text('Once, such as 2027-06-01T09:00 or "tomorrow 09:00"'),
-      in: text("Once, after such as 2h"),
+      in: text("Once, after a time such as 2h"),
       say: text("A text to deliver, with no model"),
       tool: text("A tool to call"),
       workflow: text("A workflow to run"),
