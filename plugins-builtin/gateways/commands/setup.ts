@@ -1,6 +1,7 @@
 import {
   assertOwner,
   formatError,
+  type GatewaySetting,
   KernelError,
   type Rendering,
   shellWord,
@@ -61,7 +62,7 @@ async function askForRest(
   secrets?: string,
 ): Promise<void> {
   const piped = secrets?.trim().split(/\r?\n/);
-  const lacking: typeof settings = [];
+  const lacking: GatewaySetting[] = [];
   let detail = help;
   for (const setting of settings.filter(({ key }) => !values.has(key))) {
     const { key, title, isSecret, isOptional } = setting;
