@@ -117,6 +117,7 @@ export interface Results {
     ending?: string;
     ms: number;
     usd: number;
+    unpricedCalls: number;
     modelCalls: number;
     tokens: { input: number; output: number };
     files: { read: string[]; written: string[] };
