@@ -78,6 +78,7 @@ export interface Results {
     state: string;
     reason?: string;
     schedule?: string;
+    zone: string;
     nextAt?: number;
     does?: string;
   }[];
@@ -116,6 +117,7 @@ export interface Results {
     ending?: string;
     ms: number;
     usd: number;
+    unpricedCalls: number;
     modelCalls: number;
     tokens: { input: number; output: number };
     files: { read: string[]; written: string[] };
