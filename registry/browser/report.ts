@@ -10,8 +10,7 @@ const MAX_DOWNLOAD_MB = 32;
 /** Once the page has settled: what happened, the files that it downloaded, and a part of its snapshot. */
 export async function report(window: Window, ctx: Context, part = 1): Promise<ToolResult> {
   await window.traffic.settle(ctx.signal);
-  const files: SessionFile[] = [];
-  for (const download of window.downloads.splice(0)) files.push(await stage(download, ctx));
+  const files = await handOver(window, ctx);
   const { page, tabs } = window;
   // A frame that never loads uses up all the time that it is given, so the first try is short.
   const snapshot = await page
@@ -43,6 +42,24 @@ export function partOf(snapshot: string, part: number): string {
   return parts.length > 1
     ? `${text}\n[Part ${part} of ${parts.length}. browser_snapshot gives the others.]`
     : text;
+}
+
+/** A download that fails does not take the others with it. If all fail, so does the call. */
+async function handOver(window: Window, ctx: Context): Promise<SessionFile[]> {
+  const files: SessionFile[] = [];
+  const failures: { name: string; thrown: unknown }[] = [];
+  for (const download of window.downloads.splice(0)) {
+    try {
+      files.push(await stage(download, ctx));
+    } catch (thrown) {
+      failures.push({ name: download.suggestedFilename(), thrown });
+    }
+  }
+  for (const { name, thrown } of failures) {
+    if (files.length === 0) throw thrown;
+    window.note(`${name} was not downloaded: ${KernelError.from(thrown).message}`);
+  }
+  return files;
 }
 
 async function stage(download: Download, ctx: Context): Promise<SessionFile> {

@@ -34,6 +34,7 @@ test("a voice note is heard and answered aloud, in the console and for a visitor
   const button = (name) => page.getByRole("button", { name, exact: true });
   const command = async (name, input) =>
     expect(await server.send(`/api/v1/${name}`, undefined, input)).toMatch(/^200/);
+  await page.clock.install();
   await page.evaluate(() => {
     const { play } = Audio.prototype;
     window.played = [];
@@ -62,6 +63,22 @@ test("a voice note is heard and answered aloud, in the console and for a visitor
   await page.waitForFunction(() => window.played.length === 2);
   for (const seconds of await page.evaluate(() => window.played))
     expect(Math.abs(seconds - 3.5)).toBeLessThan(1.5);
+
+  // A microphone that is forgotten goes off after 5 minutes, and its note waits to be sent.
+  const isOn = () => page.evaluate(() => window.recorder.stream.active);
+  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 60_000);
+  await press("Record a voice note");
+  await expect.poll(isOn).toBe(true);
+  await page.clock.fastForward(5 * 60_000 - 1);
+  expect(await isOn()).toBe(true);
+  await page.clock.fastForward(1);
+  expect(await isOn()).toBe(false);
+  await page.clock.resume();
+  await button("Send the voice note").locator(".lucide-rotate-cw").waitFor();
+  expect(endpoint.files).toHaveLength(2);
+  await press("Send the voice note");
+  await page.waitForFunction(() => window.played.length === 3);
+  expect(endpoint.files).toHaveLength(3);
   expect(errors).toEqual([]);
 
   // It is Ogg where ffmpeg is installed, and otherwise WAV, which Telegram takes only as a file.
