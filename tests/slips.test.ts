@@ -71,8 +71,8 @@ test("a burst of slow calls from one plugin leaves the host its turns", async ()
 });
 
 test.each([
-  ["capabilities: ['resource.read:./a.txt']", "Write resource.read:workspace/a.txt,"],
-  ["capabilities: ['resource.write:*.txt']", "Write resource.write:workspace/*.txt,"],
+  ["capabilities: ['resource.read:./a.txt']", "Write resource.read:workspace/a.txt"],
+  ["capabilities: ['resource.write:*.txt']", "Write resource.write:workspace/*.txt"],
   ["capabilities: ['network.fetch:https://api.example.org/v1']", "alone: network.fetch:api.example.org"],
   ["capabilities:\n  - network.fetch: example.org", "Remove the space after its colon"],
   ["config: { units: { type: string } }", "units belongs under config.properties"],
@@ -93,7 +93,6 @@ test("no built-in, and no scope that can match, is taken for a slip", async () =
       "network.fetch:*.example.org:8443",
       ...scopes.map((each) => `resource.read:${each}`),
     ],
-    needs: { mounts: { notes: "Notes" } },
   };
   const kernel = await testKernel();
   writeFiles(path.join(kernel.home, "plugins/p"), {

@@ -16,7 +16,7 @@ import { attempt, below, digest, realPath } from "../state/disk.ts";
 import { INSTALLATION, RESERVED_IN_HOME } from "../state/home.ts";
 import type { Records } from "../state/records.ts";
 
-export const SESSION_FILES = "session-files";
+const SESSION_FILES = "session-files";
 const SYSTEM = /^\/(proc|sys|dev(?!\/shm\/))(\/|$)/;
 /** Names that Windows reads as another file's, or as a device or a stream. */
 const WINDOWS_ALIAS = /[. ](\\|$)|(?<!^[a-z]):|~\d/i;

@@ -6,7 +6,6 @@ import {
   type Provenance,
 } from "../../sdk/core/index.ts";
 import type { Host } from "../host.ts";
-import { SESSION_FILES } from "../io/places.ts";
 import { grantOf, pendingOf, wantsOf } from "../plugins/grants.ts";
 import { KERNEL_VERSION } from "../plugins/manifest.ts";
 import { isDev, isTrusted, type Plugin, type Version } from "../plugins/plugin.ts";
@@ -44,7 +43,6 @@ export async function infoOf(host: Host, plugin: Plugin, provenance?: Provenance
   const error = cause && JSON.parse(host.vault.redact(JSON.stringify(KernelError.from(cause))));
   const kept = cause === plugin.loadError && version ? "The last change was not taken up: " : "";
 
-  const mounts = ["workspace", SESSION_FILES, ...Object.keys(host.config.own.mounts)];
   const warnings = [
     ...plugin.warnings,
     ...(version && offersNothing(version)
@@ -52,7 +50,7 @@ export async function infoOf(host: Host, plugin: Plugin, provenance?: Provenance
       : []),
     ...wiring.warningsOf(plugin),
     ...(config && !(config instanceof KernelError) ? config.warnings : []),
-    ...slipsIn(manifest, catalogue, mounts),
+    ...slipsIn(manifest, catalogue),
     ...(slot === id || isDev(plugin)
       ? []
       : [

@@ -1,16 +1,16 @@
 // What a manifest may say that is valid, and can hardly be what its author meant.
 import { didYouMean, isRecord, type Manifest } from "../../sdk/core/index.ts";
 import { type Catalogue, parseCapability } from "../policy/capabilities.ts";
-import { matchesName } from "../policy/glob.ts";
 
-/** `mounts` are those that exist. */
-export function slipsIn(manifest: Manifest, catalogue: Catalogue, mounts: string[]): string[] {
-  const known = [...mounts, ...Object.keys(manifest.needs?.mounts ?? {}), ...(manifest.homeFolders ?? [])];
-  const slips = (manifest.capabilities ?? []).map((each) => slipInCapability(each, catalogue, known));
+/** The start of an absolute path, or what may name a mount. That need not exist: the owner may add it, or never. */
+const PLACE = /^([\\/]|[a-z]:[\\/]|[\w*-]+(\/|$))/i;
+
+export function slipsIn(manifest: Manifest, catalogue: Catalogue): string[] {
+  const slips = (manifest.capabilities ?? []).map((each) => slipInCapability(each, catalogue));
   return [...slips, slipInConfig(manifest.config)].filter((slip) => slip !== undefined);
 }
 
-function slipInCapability(capability: string, catalogue: Catalogue, mounts: string[]): string | undefined {
+function slipInCapability(capability: string, catalogue: Catalogue): string | undefined {
   const { name, scope = "*" } = parseCapability(capability);
   const spec = catalogue.get(name);
   if (!spec)
@@ -19,12 +19,9 @@ function slipInCapability(capability: string, catalogue: Catalogue, mounts: stri
     const [host] = scope.replace(/^\w+:\/\//, "").split("/");
     return `${capability} covers nothing. Give the host alone: ${name}:${host}`;
   }
-  const [first = ""] = scope.split("/");
-  const isAbsolute = /^(\/|\\\\|[a-z]:[\\/])/i.test(scope);
-  if (spec.scope !== "path" || isAbsolute || mounts.some((mount) => matchesName(first, mount)))
-    return undefined;
+  if (spec.scope !== "path" || PLACE.test(scope)) return undefined;
   const inWorkspace = `${name}:workspace/${scope.replace(/^\.(\/|$)/, "") || "**"}`;
-  return `${capability} does not start with a mount. Write ${inWorkspace}, or ask for the mount under needs.mounts`;
+  return `${capability} does not start with a mount, and so covers nothing. Write ${inWorkspace}`;
 }
 
 function slipInConfig(schema: unknown): string | undefined {

@@ -121,5 +121,6 @@ export function formatLogEntry({ time, level, plugin, message, details }: LogEnt
 
 /** A size for a person to read, such as `12 kB` or `3.4 MB`. */
 export function formatSize(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`;
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
