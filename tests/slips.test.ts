@@ -73,6 +73,7 @@ test("a burst of slow calls from one plugin leaves the host its turns", async ()
 test.each([
   ["capabilities: ['resource.read:./a.txt']", "Write resource.read:workspace/a.txt"],
   ["capabilities: ['resource.write:*.txt']", "Write resource.write:workspace/*.txt"],
+  ["capabilities: ['resource.read:~/notes']", "Ask for one under needs.mounts"],
   ["capabilities: ['network.fetch:https://api.example.org/v1']", "alone: network.fetch:api.example.org"],
   ["capabilities:\n  - network.fetch: example.org", "Remove the space after its colon"],
   ["config: { units: { type: string } }", "units belongs under config.properties"],
@@ -86,13 +87,25 @@ test.each([
 });
 
 test("no built-in, and no scope that can match, is taken for a slip", async () => {
-  const scopes = ["workspace/*.txt", "**", "*/a", "/srv/a", "C:\\a", "notes/a", "session-files"];
+  const scopes = [
+    "workspace/*.txt",
+    "**",
+    "*/a",
+    "/srv/a",
+    "C:\\a",
+    "notes/a",
+    "Été 2.0/a",
+    "Notizen",
+    "a.b",
+    "session-files",
+  ];
   const manifest = {
     capabilities: [
       "resource.read",
       "network.fetch:*.example.org:8443",
       ...scopes.map((each) => `resource.read:${each}`),
     ],
+    needs: { mounts: { "a.b": "Notes" } },
   };
   const kernel = await testKernel();
   writeFiles(path.join(kernel.home, "plugins/p"), {

@@ -3,14 +3,14 @@ import { didYouMean, isRecord, type Manifest } from "../../sdk/core/index.ts";
 import { type Catalogue, parseCapability } from "../policy/capabilities.ts";
 
 /** The start of an absolute path, or what may name a mount. That need not exist: the owner may add it, or never. */
-const PLACE = /^([\\/]|[a-z]:[\\/]|[\w*-]+(\/|$))/i;
+const PLACE = /^([\\/]|[a-z]:[\\/]|[\p{L}\p{N}*][^/]*\/|[^.~][^./]*$)/iu;
 
 export function slipsIn(manifest: Manifest, catalogue: Catalogue): string[] {
-  const slips = (manifest.capabilities ?? []).map((each) => slipInCapability(each, catalogue));
+  const slips = (manifest.capabilities ?? []).map((each) => slipInCapability(each, catalogue, manifest));
   return [...slips, slipInConfig(manifest.config)].filter((slip) => slip !== undefined);
 }
 
-function slipInCapability(capability: string, catalogue: Catalogue): string | undefined {
+function slipInCapability(capability: string, catalogue: Catalogue, { needs }: Manifest): string | undefined {
   const { name, scope = "*" } = parseCapability(capability);
   const spec = catalogue.get(name);
   if (!spec)
@@ -19,9 +19,10 @@ function slipInCapability(capability: string, catalogue: Catalogue): string | un
     const [host] = scope.replace(/^\w+:\/\//, "").split("/");
     return `${capability} covers nothing. Give the host alone: ${name}:${host}`;
   }
-  if (spec.scope !== "path" || PLACE.test(scope)) return undefined;
+  if (spec.scope !== "path" || PLACE.test(scope) || needs?.mounts?.[scope] !== undefined) return undefined;
   const inWorkspace = `${name}:workspace/${scope.replace(/^\.(\/|$)/, "") || "**"}`;
-  return `${capability} does not start with a mount, and so covers nothing. Write ${inWorkspace}`;
+  const advice = /^(~|\.\.)/.test(scope) ? "Ask for one under needs.mounts" : `Write ${inWorkspace}`;
+  return `${capability} does not start with a mount, and so covers nothing. ${advice}`;
 }
 
 function slipInConfig(schema: unknown): string | undefined {

@@ -171,7 +171,8 @@ function explain(error: ErrorObject, root: string[], unknown: Problem[]): Proble
   ];
   const name = keys.join(".") || "the value";
   if (missingProperty) return { keys, message: `${name} is required` };
-  if (allowedValues) return { keys, message: `${name} must be one of ${allowedValues.join(", ")}` };
+  if (allowedValues)
+    return { keys, message: `${name} must be one of ${allowedValues.map(String).join(", ")}` };
   if (!additionalProperty) return { keys, message: `${name} ${error.message}` };
   return (
     unknown.find((key) => key.keys.join(".") === name) ?? { keys, message: `${name} is not a known key` }

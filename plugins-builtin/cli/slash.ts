@@ -64,7 +64,7 @@ async function understood(
   const { command } = found;
   if (!isAtLeast(ctx.origin, roleOf(command)))
     throw new KernelError("CAPABILITY_DENIED", `/${command.fullName} takes the role ${roleOf(command)}`, {
-      hint: "In a group, nobody has more than the group's role.",
+      hint: "Ask the owner. In a group, even the owner has only the group's role.",
     });
   const { values, shared } = await parse(command, found.rest);
   if (shared.has("help"))

@@ -22,7 +22,7 @@ export const commands = [
     },
     run: ({ state }, ctx) => ctx.service("queue").list(state),
     render(jobs) {
-      if (jobs.length === 0) return { err: "There are no such jobs.\n" };
+      if (jobs.length === 0) return { err: "There are no jobs to list.\n" };
       const rows = jobs.map(({ id, state, handler, runAt, attempts, maxAttempts, error = "" }) => [
         id,
         state,

@@ -29,7 +29,7 @@ export const commands = [
       properties: {
         limit: limit(100),
         agent: { type: "string", description: "Only those with this agent" },
-        all: { type: "boolean", description: "Those of sub-agents too" },
+        all: { type: "boolean", description: "Those of sub-agents and jobs too" },
       },
     },
     run: async ({ limit = 100, ...rest }, ctx: Call) => (await viewing()).recent(ctx, { limit, ...rest }),

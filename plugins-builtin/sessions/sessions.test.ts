@@ -123,6 +123,7 @@ test("a session is known by the start of its id, and one that has ended by its n
   const sessions = await kernel.service("sessions");
   const id = await say(sessions, "old", "Hello");
   await sessions.end(id);
+  await expect((await kernel.service("agent")).undo({ session: "old" })).rejects.toThrow("old has ended");
   const show = (session) => kernel.text("session_search", { session });
   for (const given of ["old", id.slice(0, 4), id.slice(0, 8), id])
     expect(await show(given)).toMatch(/^old: Hello/);

@@ -99,7 +99,7 @@ async function work(
       stopped,
       why,
       labels = [],
-    } = await ctx.service("agent").run({ prompt, agent, model, tools });
+    } = await ctx.service("agent").run({ prompt, agent, model, tools, isBackground: true });
     const cut = text.length > MAX_ANSWER ? `${text.slice(0, MAX_ANSWER).toWellFormed()}\n[Cut here]` : text;
     return {
       answer: { by, text: stopped === "done" ? cut : `${cut}\n[It did not finish: ${why ?? stopped}]` },

@@ -175,6 +175,8 @@ test("a team in the background runs a stage a job, and leaves its result in a se
     (name, sent) => `${name}${sent.includes("ann:") ? " after ann" : ""}`,
   );
   expect((await cli("team", "run", "relay", "Write")).stdout).toBe("bob after ann\n");
+  expect((await cli("session", "list")).stderr).toContain("No sessions yet");
+  expect((await cli("session", "list", "--all")).stdout).toMatch(/bob.*ann/s);
   const [session] = /relay-\w+/.exec((await cli("team", "run", "relay", "Write", "--background")).stdout);
   expect((await cli("queue", "work")).stdout).toBe("✓ 2 done\n");
   expect((await cli("session", "show", session)).stdout).toMatch(/Write.*bob after ann/s);

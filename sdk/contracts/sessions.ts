@@ -96,6 +96,11 @@ export async function existingSession(ctx: Context, name?: string): Promise<Sess
   const [only, another] = all.filter((each) => each.name === each.id && each.id.startsWith(name));
   if (only && !another) return only;
   const names = all.map((each) => each.name);
+  if (names.includes(name))
+    throw new KernelError(
+      "NOT_FOUND",
+      `The session ${name} has ended, and no other has begun under its name`,
+    );
   const hint = didYouMean(name, names) ?? "To see them: kernel session list";
   throw new KernelError("NOT_FOUND", `There is no session ${name}`, { hint });
 }
