@@ -2,7 +2,11 @@
 //   node agent.mjs http://127.0.0.1:8080/v1 MODEL "Where is order 1042?"
 import { createKernel, definePlugin, defineTool } from "agent-kernel";
 
-const [baseUrl, model, prompt = ""] = process.argv.slice(2);
+const [baseUrl, model, prompt] = process.argv.slice(2);
+if (!prompt) {
+  console.error("Usage: node agent.mjs BASE_URL MODEL PROMPT (with any key in API_KEY)");
+  process.exit(2);
+}
 
 /** @type {Map<number, string>} */
 const orders = new Map([[1042, "shipped on Monday"]]);
