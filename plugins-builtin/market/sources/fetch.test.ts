@@ -197,6 +197,23 @@ test.each([
   expect(await kernel.text("p_say")).toBe("bundled by-hand");
 });
 
+test.each([
+  ["a dependency loads without listing it", { "node_modules/lib/index.js": "require('runner')" }],
+  [
+    "is a dependency's optional peer",
+    { "node_modules/lib/package.json": { peerDependencies: { runner: "*" } } },
+  ],
+  ["is read as a file", { "tools/data.js": "export const file = `${folder}/node_modules/runner/a.txt`" }],
+  ["imports maps to", { "package.json": { devDependencies: { runner: "*" }, imports: { "#a": "runner" } } }],
+  ["is beside a broken one", { "node_modules/by-hand/package.json": "{", "api.spec.js": "import 'runner'" }],
+])("a development package stays that %s", async (_, files) => {
+  const folder = authorsFolder({ dependencies: ["lib"], devDependencies: ["runner"] });
+  writeFiles(folder, files);
+  const paths = (await (await setUp()).market.fetch(folder)).files.map(({ path }) => path);
+  expect(paths).toContain("node_modules/@s/spy/index.js");
+  expect(paths).not.toContain("node_modules/sqlite/index.js");
+});
+
 test("sync takes a folder that was recorded with its development packages", async () => {
   const { kernel, plugins } = await setUp();
   await plugins.install(authorsFolder({ devDependencies: ["runner"] }));

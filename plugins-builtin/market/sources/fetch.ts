@@ -45,7 +45,7 @@ async function packageFrom(ctx: Context, wanted: string): Promise<Package> {
 async function openHere(ctx: Context, file: string): Promise<Package> {
   const found = await ctx.service("plugins").open(file);
   const isArchive = ARCHIVE_ENDINGS.some((ending) => file.toLowerCase().endsWith(ending));
-  return isArchive ? found : { ...found, files: withoutDevelopmentPackages(found.files) };
+  return isArchive ? found : { ...found, files: await withoutDevelopmentPackages(ctx, found.files) };
 }
 
 /** `examples/gzip` may as well have been meant as a folder, from another place than this. */

@@ -28,14 +28,9 @@ export interface Needs {
 
 /**
  * Follows the dependencies from package.json as Node would find them. A lockfile's `dev` marks would not do: they
- * count all that `agent-kernel` needs. `isWanted` decides on the optional ones, and `others` are followed
- * as if package.json listed them.
+ * count all that `agent-kernel` needs. `isWanted` decides on the optional ones.
  */
-export function needsOf(
-  files: PackageFile[],
-  isWanted: (optional: Description) => boolean,
-  others: string[] = [],
-): Needs {
+export function needsOf(files: PackageFile[], isWanted: (optional: Description) => boolean): Needs {
   const byPath = new Map(files.map((file) => [file.path, file]));
   const root = byPath.get("package.json");
   const lockfile = LOCKFILES.map((name) => byPath.get(name)).find(Boolean);
@@ -48,7 +43,6 @@ export function needsOf(
   const found = new Map<string, Dependency>();
   const unknown: string[] = [];
   const queue: [string, Description][] = root && !root.link ? [["", jsonOf(root)]] : [];
-  queue.push(["", { peerDependencies: Object.fromEntries(others.map((name) => [name, "*"])) }]);
   for (const [from, description] of queue) {
     for (const [name, need] of namesNeededBy(description)) {
       const place = placesFor(name, from).find((each) => presentAt(each) ?? lockedAt(each));

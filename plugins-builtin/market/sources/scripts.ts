@@ -3,7 +3,7 @@ import type { Context, PackageFile } from "agent-kernel/sdk";
 import { placeOf } from "./lockfile.ts";
 import { isManifest } from "./names.ts";
 
-const SCRIPT = /\.[cm]?[jt]s$/i;
+export const SCRIPT = /\.[cm]?[jt]s$/i;
 const ENTRY = /^(index|(tools|commands|routes)\/.+)\.[cm]?[jt]s$/i;
 const OTHER_HOSTS_MANIFEST = ".claude-plugin/plugin.json";
 const IMPORT = /\b(?:from|import|require)[\s(]{0,20}["']((?:@[\w.~-]{1,214}\/)?[\w.~-]{1,214})["'/]/g;
