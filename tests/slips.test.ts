@@ -95,7 +95,7 @@ test("no built-in, and no scope that can match, is taken for a slip", async () =
     "C:\\a",
     "notes/a",
     "Été 2.0/a",
-    "Notizen",
+    "笔记",
     "a.b",
     "session-files",
   ];
@@ -106,6 +106,7 @@ test("no built-in, and no scope that can match, is taken for a slip", async () =
       ...scopes.map((each) => `resource.read:${each}`),
     ],
     needs: { mounts: { "a.b": "Notes" } },
+    config: { propertyNames: { type: "string" } },
   };
   const kernel = await testKernel();
   writeFiles(path.join(kernel.home, "plugins/p"), {
@@ -119,7 +120,13 @@ test("no built-in, and no scope that can match, is taken for a slip", async () =
 
 test("what was dropped in and is no plugin is named by plugin list and doctor", async () => {
   const { home } = await testKernel();
-  const files = { "a.js": TOOL, "loose/b.js": TOOL, "good/tools/c.js": TOOL, ".DS_Store": "" };
+  const files = {
+    "a.js": TOOL,
+    "loose/b.js": TOOL,
+    "good/tools/c.js": TOOL,
+    ".DS_Store": "",
+    "Thumbs.db": "",
+  };
   writeFiles(path.join(home, "plugins"), files);
   const said = /passed over in plugins\/: a\.js, loose\W+A plugin has .*tools\//;
   expect((await runKernel(["plugin", "list"], { home })).stderr).toMatch(said);
@@ -146,4 +153,11 @@ test("a section that was emptied is filled a key a line again", async () => {
   writeFiles(kernel.home, { "config.yaml": "mounts: {}\nlog: {}\n" });
   await (await kernel.service("config")).set(["mounts", "a"], "/a");
   expect(fs.readFileSync(path.join(kernel.home, "config.yaml"), "utf8")).toBe("mounts:\n  a: /a\nlog: {}\n");
+});
+
+test("a result's details may be null", async () => {
+  const kernel = await testKernel({
+    plugins: { p: pluginRunning(`return { content: "a", details: null }`) },
+  });
+  expect((await kernel.call("p_run")).details).toBeNull();
 });

@@ -7,7 +7,7 @@ import { isDev } from "./plugin.ts";
 import { unpackedFolder } from "./reading.ts";
 
 const PARALLEL_BUILDS = 4;
-export const NO_PLUGIN = /^(\.|__MACOSX$|node_modules$)/;
+export const NO_PLUGIN = /^(\.|__MACOSX$|node_modules$|[Tt]humbs\.db$|[Dd]esktop\.ini$)/;
 
 /** A folder that holds a plugin, or a file that is one. */
 export interface Found {

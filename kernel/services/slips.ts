@@ -4,6 +4,8 @@ import { type Catalogue, parseCapability } from "../policy/capabilities.ts";
 
 /** The start of an absolute path, or what may name a mount. That need not exist: the owner may add it, or never. */
 const PLACE = /^([\\/]|[a-z]:[\\/]|[\p{L}\p{N}*][^/]*\/|[^.~][^./]*$)/iu;
+/** These keywords of JSON Schema look like a setting of that name. */
+const HOLDS_SCHEMA = /^(\w+Properties|propertyNames|not|if|then|else|default)$/;
 
 export function slipsIn(manifest: Manifest, catalogue: Catalogue): string[] {
   const slips = (manifest.capabilities ?? []).map((each) => slipInCapability(each, catalogue, manifest));
@@ -28,9 +30,7 @@ function slipInCapability(capability: string, catalogue: Catalogue, { needs }: M
 function slipInConfig(schema: unknown): string | undefined {
   if (!isRecord(schema) || "type" in schema || "properties" in schema) return undefined;
   const isSetting = (key: string): boolean =>
-    key !== "additionalProperties" &&
-    isRecord(schema[key]) &&
-    ("type" in schema[key] || "default" in schema[key]);
+    !HOLDS_SCHEMA.test(key) && isRecord(schema[key]) && ("type" in schema[key] || "default" in schema[key]);
   const key = Object.keys(schema).find(isSetting);
   return key && `config is a JSON Schema, so ${key} belongs under config.properties`;
 }

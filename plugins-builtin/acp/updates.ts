@@ -63,7 +63,7 @@ export function updatesOfEntry(entry: Entry): SessionUpdate[] {
 }
 
 function called({ id, name, arguments: json }: ToolCall): SessionUpdate {
-  const rawInput = parseJson(json) ?? json;
+  const rawInput = parseJson(json, json);
   const subject = Object.values(isRecord(rawInput) ? rawInput : {}).find(
     (value) => typeof value === "string",
   );

@@ -57,7 +57,7 @@ function sharegpt({ session, messages }: Excerpt): Json {
       return [{ from: message.role === "user" ? "human" : "observation", value: wordsOf(message) }];
     const calls = (message.toolCalls ?? []).map(({ name, arguments: given }) => ({
       name,
-      arguments: parseJson(given) ?? given,
+      arguments: parseJson(given, given),
     }));
     if (calls.length === 0) return [{ from: "gpt", value: wordsOf(message) }];
     return [{ from: "function_call", value: JSON.stringify(calls.length > 1 ? calls : calls[0]) }];

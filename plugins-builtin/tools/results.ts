@@ -101,7 +101,7 @@ export async function capped(ctx: Context, result: ToolResult): Promise<ToolResu
 async function redactedJson(redact: (text: string) => Promise<string>, value: Json): Promise<Json> {
   const text = await redact(JSON.stringify(value));
   // If the secret was a number, what took its place is not one.
-  return parseJson(text) ?? text;
+  return parseJson(text, text);
 }
 
 async function fromStream(stream: AsyncIterable<unknown>, show?: Watcher): Promise<ToolResult> {

@@ -23,7 +23,7 @@ function valueAt(values: Values, path: string): Json {
 }
 
 function asData(value: unknown): unknown {
-  return typeof value === "string" ? (parseJson(value.trim().replace(/^```\w*|```$/g, "")) ?? null) : value;
+  return typeof value === "string" ? parseJson(value.trim().replace(/^```\w*|```$/g, ""), null) : value;
 }
 
 export const asText = (value: unknown): string =>

@@ -41,5 +41,5 @@ export function historyOf({
 
 /** Another model may have written them. */
 function paramsOf(call: ToolCall): unknown {
-  return parseJson(call.arguments) ?? {};
+  return parseJson(call.arguments, {});
 }

@@ -22,15 +22,17 @@ test("a staged file's name does not start with a dot, even once it is cut", asyn
 test("what is worked out step by step is what would be worked out afresh, whatever becomes of the history", () => {
   const change = fc.record({
     keep: fc.nat(6),
+    replaced: fc.nat(12),
     added: fc.array(fc.boolean(), { maxLength: 3 }),
     variant: fc.constantFrom("a", "a", "b"),
   });
   const property = fc.property(fc.array(change), (changes) => {
     const texts = new Incremental();
     let [history, count] = [[], 0];
-    for (const { keep, added, variant } of changes) {
+    for (const { keep, replaced, added, variant } of changes) {
       const fresh = added.map((isFrozen) => (isFrozen ? Object.freeze({ n: count++ }) : { n: count++ }));
       history = [...history.slice(0, keep), ...fresh];
+      if (replaced < history.length) history[replaced] = Object.freeze({ n: count++ });
       for (const message of history) if (!Object.isFrozen(message)) message.n = count++;
       const extend = (list = [], more) => (list.push(...more.map(({ n }) => variant + n)) ? list : []);
       expect(texts.over(history, extend, variant)).toEqual(history.map(({ n }) => variant + n));

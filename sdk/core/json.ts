@@ -55,12 +55,12 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** The value that a text writes, or `undefined` if it is not JSON, as a model's or a server's may not be. */
-export function parseJson(text: string): Json | undefined {
+/** The value that a text writes. If it is not JSON, as a model's or a server's may not be, gives `otherwise`. */
+export function parseJson<Otherwise = undefined>(text: string, otherwise?: Otherwise): Json | Otherwise {
   try {
     return JSON.parse(text);
   } catch {
-    return undefined;
+    return otherwise as Otherwise;
   }
 }
 

@@ -29,7 +29,9 @@ export function slipInExports(
 export function slipInSchema({ schema }: Convention, exports: Exports): string | undefined {
   const given = exports[schema];
   if (given === undefined) {
-    const stray = SCHEMA_NAMES.find((name) => isRecord(exports[name]));
+    const stray = SCHEMA_NAMES.find(
+      (name) => isRecord(exports[name]) && ("type" in exports[name] || "properties" in exports[name]),
+    );
     return stray && `has ${stray}, which is not read. The schema of its input is called ${schema}`;
   }
   const isBareMap =
