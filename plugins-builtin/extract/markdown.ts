@@ -44,7 +44,7 @@ export function markdownOf(html: string, base?: string): string {
     return text && url && /^(https?|mailto):$/.test(url.protocol) ? `[${text}](${url.href})` : text;
   };
   return turndown
-    .use(gfm)
+    .use([gfm, withoutRecounting])
     .addRule("link", {
       filter: "a",
       replacement: (text, node) => linked(text.trim(), node.getAttribute("href")),
@@ -58,4 +58,26 @@ export function markdownOf(html: string, base?: string): string {
       replacement: () => "",
     })
     .turndown(html);
+}
+
+/** Left to themselves, the rules take time in the square of a table's rows and columns, and of a list's items. */
+function withoutRecounting(turndown: Turndown): void {
+  turndown
+    .addRule("frozen collections", {
+      // They read the DOM's live collections in their loops, and `rows` searches the table anew each time. A
+      // filter is the only code of ours that meets an element before its children are converted.
+      filter(node) {
+        if (node.nodeName === "TABLE")
+          Object.defineProperty(node, "rows", { value: Array.from(node.getElementsByTagName("tr")) });
+        if (node.nodeName === "OL")
+          Object.defineProperty(node, "children", { value: Array.from(node.children) });
+        return false;
+      },
+    })
+    .addRule("later heading row", {
+      // gfm would go through the whole table for a divider under each, where Markdown has only one.
+      filter: (node) =>
+        node.nodeName === "TR" && node.parentNode?.nodeName === "THEAD" && !!node.previousElementSibling,
+      replacement: (cells) => `\n${cells}`,
+    });
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { type ErrorData, type Extractable, KernelError } from "agent-kernel/sdk";
@@ -16,12 +17,14 @@ export class Thread {
   #worker?: Worker;
   #queue: Promise<unknown> = Promise.resolve();
   #idle?: NodeJS.Timeout;
+  /** A long document is asked for again with each part of it that is read. This goes when the thread does. */
+  #latest?: { digest: string; answer: Answer };
 
   async extract({ bytes, contentType, url }: Extractable, signal: AbortSignal): Promise<string> {
     if (!(bytes instanceof Uint8Array))
       throw new KernelError("INVALID_INPUT", "A document is given as bytes");
     if (bytes.length > MAX_DOCUMENT_MB * MB) throw tooMuch(`is over ${MAX_DOCUMENT_MB} MB`);
-    const answer = this.#queue.then(() => this.#ask({ bytes, contentType, url }, signal));
+    const answer = this.#queue.then(() => this.#answer({ bytes, contentType, url }, signal));
     this.#queue = answer.catch(() => {});
     const given = await answer;
     if ("error" in given) throw KernelError.from(given.error);
@@ -31,13 +34,22 @@ export class Thread {
   async stop(): Promise<void> {
     const worker = this.#worker;
     this.#worker = undefined;
+    this.#latest = undefined;
     clearTimeout(this.#idle);
     await worker?.terminate();
   }
 
-  async #ask(document: Extractable, cancelled: AbortSignal): Promise<Answer> {
+  async #answer(document: Extractable, cancelled: AbortSignal): Promise<Answer> {
     cancelled.throwIfAborted();
+    const digest = digestOf(document);
     clearTimeout(this.#idle);
+    if (this.#latest?.digest !== digest)
+      this.#latest = { digest, answer: await this.#ask(document, cancelled) };
+    this.#idle = setTimeout(() => this.stop(), IDLE_MS).unref();
+    return this.#latest.answer;
+  }
+
+  async #ask(document: Extractable, cancelled: AbortSignal): Promise<Answer> {
     this.#worker ??= this.#start();
     const exhausted = new AbortController();
     // A Worker's own limits leave out buffers, which is where a compressed bomb unpacks.
@@ -52,7 +64,6 @@ export class Thread {
     try {
       this.#worker.postMessage(document);
       const [answer] = await once(this.#worker, "message", { signal });
-      this.#idle = setTimeout(() => this.stop(), IDLE_MS).unref();
       return answer;
     } catch (thrown) {
       await this.stop();
@@ -71,6 +82,14 @@ export class Thread {
     worker.unref();
     return worker;
   }
+}
+
+/** Of all that the text depends on, so that only a caller who has the very bytes is given it. */
+function digestOf({ bytes, contentType, url }: Extractable): string {
+  return createHash("sha256")
+    .update(JSON.stringify([contentType, url]))
+    .update(bytes)
+    .digest("hex");
 }
 
 function tooMuch(what: string): KernelError {
