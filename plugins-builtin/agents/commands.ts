@@ -6,7 +6,18 @@ import {
   formatTable,
   KernelError,
 } from "agent-kernel/sdk";
-import { agentFor, idFrom, idsOf, inFolder, namesIn, pathOf, type State, TEXT } from "./folder.ts";
+import {
+  agentAmong,
+  agentFor,
+  foldersOf,
+  idFrom,
+  idsOf,
+  inFolder,
+  namesIn,
+  pathOf,
+  type State,
+  TEXT,
+} from "./folder.ts";
 
 const byId = { type: "string", description: "The agent's id", suggest: "agent list" } as const;
 
@@ -17,14 +28,15 @@ const list = defineCommand({
   faces: ["cli", "http"],
   readOnly: true,
   async run(_, ctx: Context<State>) {
+    const folders = await foldersOf(ctx);
     const summaryOf = (
       id: string,
     ): Promise<{ id: string; description?: string; model?: string; error?: string }> =>
-      agentFor(ctx, id).then(
+      agentAmong(ctx, folders, id).then(
         ({ name, description, model }) => ({ id, name, description, model }),
         (thrown) => ({ id, error: formatError(KernelError.from(thrown)) }),
       );
-    return Promise.all((await idsOf(ctx)).map(summaryOf));
+    return Promise.all(idsOf(folders).map(summaryOf));
   },
   render: (agents) =>
     formatTable([

@@ -70,17 +70,25 @@ export async function namesIn(
   return new Map(shown.map(({ name }) => [folded(name), name]));
 }
 
-export async function idsOf(ctx: Call): Promise<string[]> {
-  return [...new Set(["main", ...(await namesIn(ctx, "", "folders")).keys()])];
+/** The agents' folders, by id. */
+export function foldersOf(ctx: Call): Promise<Map<string, string>> {
+  return namesIn(ctx, "", "folders");
+}
+
+export function idsOf(folders: Map<string, string>): string[] {
+  return [...new Set(["main", ...folders.keys()])];
 }
 
 export async function agentFor(ctx: Call, given: string): Promise<Agent> {
+  return agentAmong(ctx, await foldersOf(ctx), given);
+}
+
+export async function agentAmong(ctx: Call, folders: Map<string, string>, given: string): Promise<Agent> {
   const id = idFrom(given);
-  const folders = await namesIn(ctx, "", "folders");
   const folder = folders.get(id);
   if (!folder && id === "main") return { id, name: id };
   if (!folder) {
-    const hint = didYouMean(id, ["main", ...folders.keys()]) ?? `To make it: kernel agent new ${id}`;
+    const hint = didYouMean(id, idsOf(folders)) ?? `To make it: kernel agent new ${id}`;
     throw new KernelError("NOT_FOUND", `There is no agent ${id}`, { hint });
   }
   const files = await namesIn(ctx, folder);

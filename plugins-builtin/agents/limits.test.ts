@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import fs from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { testKernel, writeFiles } from "../../tests/support.ts";
 
 const x = (length) => "x".repeat(length);
@@ -28,4 +29,14 @@ test("the last of 200 rules finds a word in a prompt's first 20,000 characters, 
   const routeOf = (length) => agents.route({ prompt: " w198".padStart(length, "x") });
   expect([await routeOf(20_000), await routeOf(20_004)]).toEqual(["a198", "judged"]);
   expect(kernel.modelRequests[0].messages[0].content).toEqual([{ type: "text", text: x(2000) }]);
+});
+
+test("agent list looks through the agents' folder once", async () => {
+  const kernel = await testKernel();
+  for (const id of ["a", "b", "last"]) writeFiles(kernel.home, { [`agents/${id}/persona.md`]: "Hello" });
+  const listing = vi.spyOn(fs, "readdirSync");
+  onTestFinished(() => listing.mockRestore());
+  const listed = await (await kernel.fetch("/api/v1/agent/list", { method: "POST", body: "{}" })).json();
+  expect(listed.map(({ id }) => id)).toEqual(["main", "a", "b", "last"]);
+  expect(listing.mock.results.filter(({ value }) => value.includes?.("last"))).toHaveLength(1);
 });
