@@ -3,7 +3,6 @@ import {
   defineCommand,
   formatError,
   formatTable,
-  KernelError,
   type Rendering,
   type WorkflowRun,
 } from "agent-kernel/sdk";
@@ -31,15 +30,7 @@ const list = defineCommand({
   readOnly: true,
   description: "List the workflows, and say what is wrong with any",
   example: "kernel workflow list",
-  async run(_, ctx: Context) {
-    const { filesOf, load } = await definitions();
-    const one = (name: string): Promise<{ name: string; description?: string; error?: string }> =>
-      load(ctx, name).then(
-        (workflow) => ({ name, ...workflow }),
-        (thrown) => ({ name, error: formatError(KernelError.from(thrown)) }),
-      );
-    return Promise.all([...(await filesOf(ctx)).keys()].map(one));
-  },
+  run: async (_, ctx: Context) => (await definitions()).loadAll(ctx),
   render(all) {
     if (all.length === 0)
       return { err: "There are none. Each is a YAML file in workflows, in the kernel's home.\n" };

@@ -1,13 +1,14 @@
 import {
   type Context,
   didYouMean,
+  formatError,
   isAtLeast,
   type JsonObject,
   KernelError,
   unlessAbsent,
   type Work,
 } from "agent-kernel/sdk";
-import { problemsOf } from "./checking.ts";
+import { problemsOf, type Surroundings } from "./checking.ts";
 import { SCHEMA, type Workflow } from "./steps.ts";
 
 /** What a run does. It is kept with the run, so editing a file changes none that has begun. */
@@ -22,7 +23,7 @@ const at = (path: string) => ({ kind: "mount", mountId: "workflows", path }) as 
 const stemOf = (file: string): string => file.replace(/\.ya?ml$/i, "").normalize();
 
 /** Files by the names of their workflows. */
-export async function filesOf(ctx: Context): Promise<Map<string, string>> {
+async function filesOf(ctx: Context): Promise<Map<string, string>> {
   const { items } = (await ctx.resources.stat(at(""))).exists
     ? await ctx.resources.list(at(""))
     : { items: [] };
@@ -42,10 +43,31 @@ export async function load(ctx: Context, name: string): Promise<Workflow> {
       hint:
         didYouMean(name, [...files.keys()]) ?? `Write workflows/${stemOf(name)}.yaml, in the kernel's home.`,
     });
+  return read(ctx, file, await surroundingsOf(ctx));
+}
+
+/** Every workflow, or what is wrong with it. */
+export async function loadAll(
+  ctx: Context,
+): Promise<{ name: string; description?: string; error?: string }[]> {
+  const files = await filesOf(ctx);
+  if (files.size === 0) return [];
+  const around = await surroundingsOf(ctx);
+  return Promise.all(
+    [...files].map(([name, file]) =>
+      read(ctx, file, around).then(
+        (workflow) => ({ name, ...workflow }),
+        (thrown) => ({ name, error: formatError(KernelError.from(thrown)) }),
+      ),
+    ),
+  );
+}
+
+async function read(ctx: Context, file: string, around: Surroundings): Promise<Workflow> {
   const path = `workflows/${file}`;
   const { content } = await ctx.resources.read(at(file));
   const { value } = await ctx.service("schemas").read<Workflow>({ path, content }, SCHEMA);
-  await assertSound(ctx, value, path);
+  assertSound(value, around, path);
   return value;
 }
 
@@ -57,15 +79,17 @@ export async function strayInputs(ctx: Context, name: string, input: object = {}
     .map((key) => `${name} has no input ${key}, so that is ignored. ${didYouMean(key, known) ?? ""}`.trim());
 }
 
-async function assertSound(ctx: Context, workflow: Workflow, path?: string): Promise<void> {
-  const hasTools = !!path || workflow.steps.some(({ tool }) => tool);
-  const around = {
+async function surroundingsOf(ctx: Context, { hasTools = true } = {}): Promise<Surroundings> {
+  return {
     tools: hasTools ? await ctx.service("tools").list() : [],
     agents: await ctx
       .service("agents")
       .ids()
       .catch(unlessAbsent(["main"])),
   };
+}
+
+function assertSound(workflow: Workflow, around: Surroundings, path?: string): void {
   const problems = problemsOf(workflow, around, !path).map((problem) =>
     path ? problem : problem.replace(/^Step \w+: t?/, (start) => (start.endsWith("t") ? "T" : "")),
   );
@@ -83,7 +107,7 @@ export async function planOf(
     const workflow = {
       steps: [prompt?.trim() ? { id: "prompt", prompt, agent, tools } : { id: "tool", tool, input }],
     };
-    await assertSound(ctx, workflow);
+    assertSound(workflow, await surroundingsOf(ctx, { hasTools: !!tool?.trim() }));
     return { workflow, input: {}, isLiteral: true };
   }
   if (!isAtLeast(ctx.origin, "owner"))
