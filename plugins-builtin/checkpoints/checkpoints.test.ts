@@ -1,6 +1,7 @@
+import { ChildProcess } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runKernel, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
 import { calling, commitAll, contentOf, gitIn, shown, treeOf } from "../../tests/working.ts";
 
@@ -77,7 +78,7 @@ test("it keeps what the user has changed since, and loses nothing even by force"
   ]);
   const [, saved] = /checkpoint restore (\w+)/.exec(text);
   expect((await cli("checkpoint", "list")).stdout).toMatch(
-    new RegExp(`\n${saved} .*Before going back.*\n.*Change it\n$`),
+    new RegExp(`\n${saved} .*Z  Going back to.*\n.*Change it\n$`),
   );
   expect((await cli("checkpoint", "diff", saved)).stdout).toMatch(/--- a\/a\n.*-mine\n.*\+0/s);
   await cli("checkpoint", "restore", saved, "./a");
@@ -184,4 +185,30 @@ test("a fork takes back a turn that it has from its parent", async () => {
   await shown(kernel, "session", "fork", "s", "other");
   await agent.undo({ session: "other" });
   expect(treeOf(kernel.workspace)).toEqual({});
+});
+
+test("undo reads old files from git 16 MB at a time, however many they are", async () => {
+  const small = Array.from({ length: 100 }, (_, i) => [`small/${i}`, "line\n\0".repeat(i)]);
+  const large = ["a", "b", "c"].map((name) => [name, name.repeat(9 * 2 ** 20)]);
+  const files = Object.fromEntries([...large, ...small]);
+  const spoilt = Object.fromEntries(Object.keys(files).map((name) => [name, "Spoilt"]));
+  const { kernel, agent, turn } = await start(files, [writing(spoilt)]);
+  await turn();
+  const spawn = vi.spyOn(ChildProcess.prototype, "spawn");
+  onTestFinished(() => spawn.mockRestore());
+  await agent.undo({ session: "s" });
+  expect(Object.keys(files).filter((name) => contentOf(kernel, name) !== files[name])).toEqual([]);
+  const reads = spawn.mock.calls.filter(([{ args }]) => args.includes("cat-file"));
+  expect(reads.map(([{ args }]) => args.at(-1))).toEqual(["--batch-check", "--batch", "--batch"]);
+});
+
+test("undo looks once into a folder that a turn added files to, and removes those that it leaves empty", async () => {
+  const added = { "src/a": "", "src/b": "", "src/new/deep/c": "", "src/new/d": "", "top/e": "" };
+  const { kernel, agent, turn } = await start({ "src/kept": "" }, [writing(added)]);
+  await turn();
+  const removal = vi.spyOn(fs, "rmdirSync");
+  onTestFinished(() => removal.mockRestore());
+  await agent.undo({ session: "s" });
+  expect(removal.mock.calls.filter(([folder]) => path.basename(folder) === "src")).toHaveLength(1);
+  expect(fs.readdirSync(kernel.workspace, { recursive: true })).toEqual(["src", path.join("src", "kept")]);
 });

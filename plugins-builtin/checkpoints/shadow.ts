@@ -8,6 +8,8 @@ import { type Context, KernelError } from "agent-kernel/sdk";
 const MB = 1024 * 1024;
 const MAX_FILE_MB = 16;
 const MAX_TOTAL_MB = 1024;
+/** How much is read from the store at once. With one more file it must fit in what git may print. */
+const BATCH_MB = 16;
 const SECONDS = 120;
 /** It outranks every `.gitattributes` of the workspace, so bytes are stored as they are. */
 const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff\n";
@@ -24,6 +26,12 @@ export interface Change {
   status: "added" | "changed" | "deleted";
   blob: string;
   mode: string;
+}
+
+interface Stored extends Change {
+  bytes: number;
+  /** With what git prints around the content. */
+  printedBytes: number;
 }
 
 /** A git store of our own for one workspace. It knows nothing of the workspace's `.git`, or of anyone's git settings. */
@@ -82,8 +90,26 @@ export class Shadow {
     return String(await this.#git(["diff-tree", "-r", "-p", "--no-ext-diff", "--no-textconv", from, to]));
   }
 
-  content(blob: string): Promise<Buffer> {
-    return this.#git(["cat-file", "blob", blob]);
+  /** Each change with the content of its `blob`, in order. */
+  async *contents(changes: Change[]): AsyncGenerator<[Change, Buffer]> {
+    if (changes.length === 0) return;
+    const catFile = (option: string, some: Change[]): Promise<Buffer> =>
+      this.#git(
+        ["cat-file", option],
+        some.map(({ blob }) => blob),
+        "\n",
+      );
+    // `--batch` prints the same line before each content, and a line break after it.
+    const headers = String(await catFile("--batch-check", changes)).split("\n");
+    const stored = changes.map((change, i) => storedAs(change, headers[i] as string));
+    for (const batch of batchesOf(stored)) {
+      const output = await catFile("--batch", batch);
+      let at = 0;
+      for (const each of batch) {
+        at += each.printedBytes;
+        yield [each, output.subarray(at - 1 - each.bytes, at - 1)];
+      }
+    }
   }
 
   /** Forgets every other tree, and with none to keep, the store itself. */
@@ -129,7 +155,7 @@ export class Shadow {
     throw new KernelError("LIMIT_EXCEEDED", "the workspace holds over 1 GB that git does not ignore");
   }
 
-  #git(args: string[], input: string[] = []): Promise<Buffer> {
+  #git(args: string[], input: string[] = [], separator = "\0"): Promise<Buffer> {
     const exists = fs.existsSync(this.#workspace);
     const env = {
       PATH: this.#path,
@@ -162,8 +188,25 @@ export class Shadow {
         const message = child.killed ? `git ${args[0]} took over ${SECONDS} s or 64 MB` : why.slice(0, 500);
         reject(new KernelError("IO_FAILED", message || `git ${args[0]} failed`));
       });
-      child.stdin?.on("error", () => {}).end(input.map((item) => `${item}\0`).join(""));
+      child.stdin?.on("error", () => {}).end(input.map((item) => item + separator).join(""));
     });
+  }
+}
+
+function storedAs(change: Change, header: string): Stored {
+  const [, type, size] = header.split(" ");
+  if (type !== "blob")
+    throw new KernelError("IO_FAILED", `The checkpoint has lost its copy of ${change.path}`);
+  return { ...change, bytes: Number(size), printedBytes: header.length + Number(size) + 2 };
+}
+
+function* batchesOf(all: Stored[]): Generator<Stored[]> {
+  let [start, bytes] = [0, 0];
+  for (const [i, { printedBytes }] of all.entries()) {
+    bytes += printedBytes;
+    if (bytes < BATCH_MB * MB && i < all.length - 1) continue;
+    yield all.slice(start, i + 1);
+    [start, bytes] = [i + 1, 0];
   }
 }
 

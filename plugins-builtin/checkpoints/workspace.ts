@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { type Context, KernelError } from "agent-kernel/sdk";
 import { type Checkpoint, put } from "./catalogue.ts";
 import { type Change, Shadow } from "./shadow.ts";
@@ -55,40 +56,53 @@ export async function restore(
   await put(ctx, {
     id: saved,
     workspace,
-    label: `Before going back to ${id.slice(0, 8)}`,
+    label: `Going back to ${id.slice(0, 8)}`,
     time: Date.now(),
     before: now,
   });
 
   // A file may look new only because it was ignored then, so the ignore files go back first.
-  const rules = picked.filter(({ path }) => IGNORE_FILE.test(path));
-  for (const change of rules.filter(({ status }) => status !== "added")) await revert(ctx, shadow, change);
-  const visible = new Set(rules.length > 0 ? await visibleFiles(ctx) : picked.map(({ path }) => path));
-  const added = picked.filter(({ status, path }) => status === "added" && visible.has(path));
+  const isRule = ({ path }: Change): boolean => IGNORE_FILE.test(path);
   const others = picked.filter(({ status }) => status !== "added");
+  await writeBack(ctx, shadow, others.filter(isRule));
+  const visible = new Set(picked.some(isRule) ? await visibleFiles(ctx) : picked.map(({ path }) => path));
+  const added = picked.filter(({ status, path }) => status === "added" && visible.has(path));
   // Deleting comes first, as a new folder may stand where a file was.
-  for (const change of [...added, ...others.filter((each) => !rules.includes(each))])
-    await revert(ctx, shadow, change);
+  await deleteAll(ctx, added);
+  await writeBack(
+    ctx,
+    shadow,
+    others.filter((each) => !isRule(each)),
+  );
   return { changes: [...others, ...added].map(({ path, status }) => ({ path, status })), saved };
 }
 
-async function revert(ctx: Context, shadow: Shadow, { path, status, blob, mode }: Change): Promise<void> {
-  const { resources } = ctx;
-  const remove = (file: string): Promise<boolean> =>
-    resources.delete(file).then(
-      () => true,
-      () => false,
-    );
-  if (status === "added") {
-    await resources.delete(path);
-    // As git does, with the folders that this leaves empty.
-    const parts = path.split("/").slice(0, -1);
-    while (parts.length > 0 && (await remove(parts.join("/")))) parts.pop();
-    return;
+async function writeBack(ctx: Context, shadow: Shadow, changes: Change[]): Promise<void> {
+  for await (const [{ path, status, mode }, content] of shadow.contents(changes)) {
+    // A link or an empty folder may have taken its place.
+    if (status === "deleted") await tryToDelete(ctx, path);
+    await ctx.resources.write(path, content, { isExecutable: mode === "100755" });
   }
-  // A link or an empty folder may have taken its place.
-  if (status === "deleted") await remove(path);
-  await resources.write(path, await shadow.content(blob), { isExecutable: mode === "100755" });
+}
+
+/** As git does, with the folders that this leaves empty. Each is tried once, as a try looks at all that is in it. */
+async function deleteAll(ctx: Context, files: Change[]): Promise<void> {
+  const folders = new Set<string>();
+  for (const { path } of files) {
+    await ctx.resources.delete(path);
+    for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder))
+      folders.add(folder);
+  }
+  const occupied = new Set<string>();
+  for (const folder of [...folders].sort((a, b) => b.length - a.length))
+    if (occupied.has(folder) || !(await tryToDelete(ctx, folder))) occupied.add(posix.dirname(folder));
+}
+
+function tryToDelete({ resources }: Context, path: string): Promise<boolean> {
+  return resources.delete(path).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** What git does not ignore, and the policy lets be read without a question. */
