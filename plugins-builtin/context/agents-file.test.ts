@@ -70,7 +70,9 @@ test("an AGENTS.md that the scan objects to is left out until the owner accepts 
   }
   expect(await turn()).toEqual([
     false,
-    expect.stringMatching(/^AGENTS.md was left out.*AGENTS.md:2: has instructions in an HTML comment/),
+    expect.stringMatching(
+      /^AGENTS.md was left out.*AGENTS.md:2: has instructions in an HTML comment.*\n {2}The scan has found something in that text, /,
+    ),
   ]);
   const asked = await ownerOf(kernel, ["always"]);
   expect([await turn(), await turn(), asked.length]).toEqual([[true], [true], 1]);

@@ -38,7 +38,8 @@ async function objectionTo(ctx: Context, name: string, text: string): Promise<st
     await ctx.service("scan").vet({ name, text });
   } catch (thrown) {
     const error = KernelError.from(thrown);
-    if (error.code !== "UNAVAILABLE") return formatError(error);
+    // Which plugin has the scan is of no help to whoever wrote the file.
+    if (error.code !== "UNAVAILABLE") return formatError({ ...error.toJSON(), plugin: undefined });
   }
 }
 

@@ -29,7 +29,7 @@ permissions:
     meaning: draft a skill, which waits for your approval
   instructions.accept:
     meaning: give the model the instructions in {}
-    caution: The scan has found something in them
+    caution: The scan has found something in that text
 points:
   skills:
     description: Instructions that the model, or a person, loads when they are needed.
