@@ -20,12 +20,10 @@ export interface Entry extends Skill {
 export async function catalogue(ctx: Context<State>): Promise<Entry[]> {
   const { own } = ctx.state;
   const agent = await agentOfCall(ctx);
-  const shared = (await hasHomeFolder(own)) ? (await homeSkills(own)).map(({ skill }) => skill) : [];
-  const ofAgent = agent?.folder
-    ? (await homeSkills(own, `../agents/${agent.folder}/skills`)).map(({ skill }) => skill)
-    : [];
-  const isGiven = ({ name }: Skill): boolean =>
-    isAmong(name, agent?.skills ?? ["*"]) && !ofAgent.some((each) => each.name === name);
+  const shared = (await hasHomeFolder(own)) ? await homeSkills(ctx.state) : [];
+  const ofAgent = agent?.folder ? await homeSkills(ctx.state, `../agents/${agent.folder}/skills`) : [];
+  const shadowing = new Set(ofAgent.map(({ name }) => name));
+  const isGiven = ({ name }: Skill): boolean => isAmong(name, agent?.skills ?? ["*"]) && !shadowing.has(name);
   const owners = [...ofAgent, ...shared.filter(isGiven)];
   const plugins = (await ctx.contributions.list("skills")).map(({ fullName, plugin, data }) => ({
     ...data,

@@ -32,6 +32,8 @@ export function readPage(bytes: Uint8Array): Page {
 
 /** What YAML makes of a field, with every scalar as text. Nothing if it is not YAML. */
 export function yamlOf(field: string): unknown {
+  // Most keys are absent from most skills, and the parser is slow to start.
+  if (field === "") return "";
   // By itself, JSON on several lines need not be indented.
   const isFlow = /^[[{]/.test(field.trimStart());
   try {

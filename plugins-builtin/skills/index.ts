@@ -29,7 +29,7 @@ const tool = defineTool({
 });
 
 export default definePlugin({
-  activate: (ctx): State => ({ own: ctx }),
+  activate: (ctx): State => ({ own: ctx, readings: new Map() }),
   provides: { scan: (ctx) => ({ vet: async (given) => (await import("./vetting.ts")).vet(given, ctx) }) },
   hooks: {
     async "turn.ended"({ session, outcome }, ctx) {

@@ -89,11 +89,11 @@ function allowedNames(skill: Entry): string {
   return [...new Set(names)].join(", ");
 }
 
-function bytesOf(ctx: Context<State>, skill: Entry, file: string): Promise<Uint8Array> {
+async function bytesOf(ctx: Context<State>, skill: Entry, file: string): Promise<Uint8Array> {
   const inner = withinFolder(skill, file);
   return skill.plugin
     ? ctx.contributions.read("skills", skill.name, inner)
-    : readWithin(ctx.state.own, skill.folder, inner);
+    : (await readWithin(ctx.state.own, skill.folder, inner)).content;
 }
 
 function withinFolder({ folder }: Entry, file: string): string {

@@ -5,6 +5,7 @@ import {
   type Context,
   type FolderView,
   type ResourceRef,
+  type Skill,
   sessionOf,
   type TurnPlan,
   unlessAbsent,
@@ -15,6 +16,14 @@ export const TOOL = "skill";
 export interface State {
   /** The `ctx` of `activate`. The owner's skills and their requirements are the same whoever asks. */
   own: Context;
+  /** What the last search of each folder of the owner's skills found. */
+  readings: Map<string, Reading[]>;
+}
+
+/** A skill as one version of its file describes it. There is no version if that could not be read. */
+export interface Reading {
+  skill: Skill & { file: string };
+  version?: string;
 }
 
 export function inHome(path: string): ResourceRef {

@@ -23,7 +23,7 @@ export interface SkillFile {
 
 /** A `command` needs no front matter, has the name given, and is for people only. A fault gives a broken skill. */
 export async function readSkill(
-  tree: Tree,
+  tree: Pick<Tree, "read">,
   file: string,
   defaultName: string,
   kind: "skill" | "command" = "skill",

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { definePlugin, textOf } from "agent-kernel/sdk";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { loopbackServer, tempFolder, testKernel, writeFiles } from "../../tests/support.ts";
 
 const skill = (head = "", body = "Body") => `---\ndescription: Does things\n${head}\n---\n${body}`;
@@ -330,4 +330,24 @@ describe("kernel skill install and remove", () => {
       expect((await command(line, delegated)).stderr).toContain("Only the owner, in person");
     expect(await names()).toEqual(["trip"]);
   });
+});
+
+test("a turn reads only the skills that have changed, and sees each edit, addition and removal", async () => {
+  const files = { "a/SKILL.md": skill(), "b/SKILL.md": skill("name: a"), "group/c/SKILL.md": skill() };
+  const { shelf, run, requests } = await setUp(files, { model: Array(4).fill(said) });
+  const reading = vi.spyOn(fs, "readSync");
+  onTestFinished(() => reading.mockRestore());
+  async function turn() {
+    reading.mockClear();
+    await run("Hi");
+    const reads = reading.mock.calls.filter(([, bytes]) => String(bytes).startsWith("---\ndescription"));
+    return [reads.length, ...requests.at(-1).system.match(/(?<=^- )\w+: "Does.*/gm)];
+  }
+  expect(await turn()).toEqual([3, 'a: "Does things"', 'c: "Does things"']);
+  expect(await turn()).toEqual([0, 'a: "Does things"', 'c: "Does things"']);
+  writeFiles(shelf, { "a/SKILL.md": skill().replace("things", "chores"), "group/d/SKILL.md": skill() });
+  expect(await turn()).toEqual([2, 'a: "Does chores"', 'c: "Does things"', 'd: "Does things"']);
+  // With the first of that name gone, the second is no longer broken.
+  for (const name of ["a/SKILL.md", "group/c"]) fs.rmSync(path.join(shelf, name), { recursive: true });
+  expect(await turn()).toEqual([0, 'a: "Does things"', 'd: "Does things"']);
 });
