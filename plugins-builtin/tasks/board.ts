@@ -1,5 +1,6 @@
 import { type Context, KernelError, provenanceIn, unlessAbsent, userOf } from "agent-kernel/sdk";
-import { connect, type Database } from "./tables.ts";
+import type { SelectQueryBuilder } from "kysely";
+import { connect, type Database, type Tables } from "./tables.ts";
 import { assertFits, type Board, blockersOf, type Changes, find, isOpen, type Task } from "./task.ts";
 
 const MAX_TASKS = 10_000;
@@ -41,7 +42,7 @@ export async function list(
 }
 
 export async function get(ctx: Context, id: number | undefined): Promise<Shown> {
-  const board = await load(await connect(ctx), ctx);
+  const board = await loadAround(await connect(ctx), ctx, id);
   return shown(find(board, id), board);
 }
 
@@ -49,11 +50,7 @@ export async function get(ctx: Context, id: number | undefined): Promise<Shown> 
 export async function save(ctx: Context, id: number | undefined, changes: Changes): Promise<Shown> {
   await vet(ctx, changes);
   return (await connect(ctx)).transaction().execute(async (db) => {
-    const board = await load(db, ctx);
-    if (id === undefined && board.size >= MAX_TASKS)
-      throw new KernelError("LIMIT_EXCEEDED", `A board holds ${MAX_TASKS} tasks`, {
-        hint: "To remove one: kernel task remove ID",
-      });
+    const board = await loadFor(db, ctx, id, changes);
     const old = id === undefined ? { ...BLANK, id: await nextId(db, ctx) } : find(board, id);
     // A 0 stands for none, as a command line cannot give an empty list.
     const after = changes.after?.filter((each) => each !== 0) ?? old.after.filter((each) => board.has(each));
@@ -90,15 +87,47 @@ async function vet(ctx: Context, { title = "", notes = "" }: Changes): Promise<v
     .catch(unlessAbsent());
 }
 
-async function load(db: Database, { origin }: Context): Promise<Board> {
-  const own = db.selectFrom("tasks").where("user_id", "=", userOf(origin)).where("body", "<>", "null");
-  const rows = await own.select(["id", "body"]).orderBy("id").execute();
+function rowsOf(db: Database, { origin }: Context): SelectQueryBuilder<Tables, "tasks", object> {
+  return db.selectFrom("tasks").where("user_id", "=", userOf(origin));
+}
+
+/** The whole board, or those of `ids` that are on it. */
+async function load(db: Database, ctx: Context, ids?: readonly number[]): Promise<Board> {
+  const all = rowsOf(db, ctx).where("body", "<>", "null").select(["id", "body"]).orderBy("id");
+  // PostgreSQL refuses an empty list, and a number that the column could not hold.
+  const possible = ids?.filter((id) => id > 0 && id < 2 ** 31);
+  if (possible?.length === 0) return new Map();
+  const rows = await (possible ? all.where("id", "in", possible) : all).execute();
   return new Map(rows.map(({ id, body }) => [id, JSON.parse(body)]));
 }
 
-async function nextId(db: Database, { origin }: Context): Promise<number> {
-  const own = db.selectFrom("tasks").where("user_id", "=", userOf(origin));
-  return ((await own.select("id").orderBy("id", "desc").limit(1).executeTakeFirst())?.id ?? 0) + 1;
+/** What a change is checked against. Only a new `after` on an old task can close a circle, through any others. */
+function loadFor(db: Database, ctx: Context, id: number | undefined, { after }: Changes): Promise<Board> {
+  if (id === undefined) return load(db, ctx, after ?? []);
+  return after ? load(db, ctx) : loadAround(db, ctx, id);
+}
+
+/** A task and those that it comes after. */
+async function loadAround(db: Database, ctx: Context, id = 0): Promise<Board> {
+  const own = await load(db, ctx, [id]);
+  return new Map([...own, ...(await load(db, ctx, own.get(id)?.after ?? []))]);
+}
+
+/** Throws if the board is full, which it cannot be before so many numbers are taken. */
+async function nextId(db: Database, ctx: Context): Promise<number> {
+  const rows = rowsOf(db, ctx).select("id");
+  const last = (await rows.orderBy("id", "desc").limit(1).executeTakeFirst())?.id ?? 0;
+  const isFull =
+    last >= MAX_TASKS &&
+    (await rows
+      .where("body", "<>", "null")
+      .limit(1)
+      .offset(MAX_TASKS - 1)
+      .executeTakeFirst());
+  if (!isFull) return last + 1;
+  throw new KernelError("LIMIT_EXCEEDED", `A board holds ${MAX_TASKS} tasks`, {
+    hint: "To remove one: kernel task remove ID",
+  });
 }
 
 async function store(db: Database, { origin }: Context, id: number, task: Task | null): Promise<void> {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { testKernel } from "../../tests/support.ts";
 
 const x = (length) => "x".repeat(length);
@@ -20,4 +20,18 @@ test("a task and a checklist at their limits are kept whole", async () => {
 
   await kernel.text("todo", { items: times(100, () => ({ text: x(500) })) });
   expect((await kernel.text("todo", {})).split("\n")).toEqual(Array(100).fill(`[ ] ${x(500)}`));
+});
+
+test("adding, showing and advancing a task read only it and those that it comes after", async () => {
+  const kernel = await testKernel();
+  const task = (action, more) => kernel.text("task", { action, ...more });
+  for (const title of ["Unrelated", "First"]) await task("add", { title });
+  const parse = vi.spyOn(JSON, "parse");
+  onTestFinished(() => parse.mockRestore());
+  expect(await task("add", { title: "Second", after: [2] })).toContain("waits for 2");
+  await expect(task("update", { id: 3, state: "doing" })).rejects.toThrow("waits for 2");
+  await task("update", { id: 2, state: "done" });
+  expect(await task("show", { id: 3 })).toMatch(/state +todo\n +after +2/);
+  await expect(task("show", { id: 2 ** 40 })).rejects.toThrow("There is no task");
+  expect(parse.mock.calls.filter(([text]) => String(text).startsWith('{"id":1,"title"'))).toEqual([]);
 });

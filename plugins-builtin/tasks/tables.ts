@@ -2,10 +2,12 @@ import type { Context, Migration } from "agent-kernel/sdk";
 import type { Kysely } from "kysely";
 
 /** Each `body` is JSON, which escapes the NUL that PostgreSQL refuses. */
-export type Database = Kysely<{
+export interface Tables {
   tasks: { user_id: string; id: number; body: string };
   todos: { user_id: string; session_id: string; body: string };
-}>;
+}
+
+export type Database = Kysely<Tables>;
 
 const MIGRATIONS: Migration[] = [
   async ({ schema }) => {
