@@ -1,10 +1,13 @@
+import fs from "node:fs";
 import path from "node:path";
 import { textOf } from "agent-kernel/sdk";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { watchDeadlines } from "../tests/deadlines.ts";
 import { contextOf } from "../tests/platforms/unsandboxed.ts";
 import { contextWith, loopbackServer, testKernel } from "../tests/support.ts";
 import { exchange } from "./browser/exchange.ts";
+import browser from "./browser/index.ts";
 import { Window } from "./browser/window.ts";
 import { run } from "./computer/programs.ts";
 import { send as toDingTalk } from "./dingtalk/client.ts";
@@ -71,6 +74,30 @@ test("a tool names the argument that is past its limit", async () => {
   ]) {
     const result = await tools.call(tool, input);
     expect([tool, result.isError, textOf(result)]).toEqual([tool, true, expect.stringMatching(refusal)]);
+  }
+});
+
+test("what the browser is given, and the lists in a config, are refused just past their limits", async () => {
+  const schemas = await (await testKernel()).service("schemas");
+  const setting = (id, key) =>
+    parse(fs.readFileSync(path.join(import.meta.dirname, id, "manifest.yaml"), "utf8")).config.properties[
+      key
+    ];
+  const argument = (key) =>
+    browser.contributes.tools.map(({ parameters }) => parameters.properties?.[key]).find(Boolean);
+  for (const [schema, most, each] of [
+    [argument("url"), 8000],
+    [argument("text"), 100_000],
+    [argument("options"), 100, ["a"]],
+    [setting("bluebubbles", "addresses"), 20, ["a"]],
+    [setting("documents", "fonts"), 8, ["/a"]],
+    [setting("home-assistant", "allow"), 200, ["a"]],
+    [setting("home-assistant", "allowEvents"), 200, ["a"]],
+  ]) {
+    const value = each ? Array(most + 1).fill(each[0]) : "a".repeat(most + 1);
+    expect(JSON.stringify((await schemas.check(schema, value)).problems)).toMatch(
+      new RegExp(`\\b${most}\\b`),
+    );
   }
 });
 

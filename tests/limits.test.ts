@@ -2,7 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { kernelSections } from "../schemas/config.ts";
 import { contextWith, loopbackServer, runKernel, tempFolder, testKernel, writeFiles } from "./support.ts";
+import { shown } from "./working.ts";
 
 const MB = 1024 * 1024;
 const x = (length) => "x".repeat(length);
@@ -43,14 +45,15 @@ test("what a plugin asks of the kernel", async () => {
     ["what is remembered", (n) => ctx.config.set("a", x(n)), MB, 4 * MB, "4 MB"],
     ["labels", (n) => ctx.narrow({ labels: times(n, String) }), 99, 100, "1 to 100"],
     ["a label", (n) => ctx.narrow({ labels: [x(n)] }), 200, 201, "200 characters"],
+    ["a copy", (n) => ctx.resources.copy(sparse(n), "copy"), 10 * MB, 1024 * MB + 1, "1 GB"],
   ]);
 });
 
 test("what the owner gives it", async () => {
   const reply = { text: "Yes" };
   const kernel = await testKernel({ model: [reply, reply, reply, reply] });
-  const [secrets, schemas, agent] = await Promise.all(
-    ["secrets", "schemas", "agent"].map((name) => kernel.service(name)),
+  const [secrets, schemas, agent, config] = await Promise.all(
+    ["secrets", "schemas", "agent", "config"].map((name) => kernel.service(name)),
   );
   const image = { type: "image", mimeType: "image/png", data: "AA==" };
   await expectLimits([
@@ -58,6 +61,7 @@ test("what the owner gives it", async () => {
     ["a value's depth", (n) => schemas.check({ type: "object" }, nested(n)), 100, 101, "100 deep"],
     ["a prompt", (n) => agent.run({ prompt: x(n) }), 20_000, 4 * MB + 1, "4 MB"],
     ["images", (n) => agent.run({ prompt: "See", images: times(n, () => image) }), 20, 21, "20 images"],
+    ["names", (n) => config.missing({ variables: times(n, String), programs: [] }), 5000, 5001, "5,000"],
   ]);
 });
 
@@ -68,6 +72,9 @@ test("what a plugin's folder holds", async () => {
   });
   const tools = (n) => ({
     "index.js": `export default { contributes: { tools: Array.from({ length: ${n} }, (_, i) => ({ name: "t" + i, execute() {} })) } }`,
+  });
+  const declaring = (key, n) => ({
+    "index.js": `export default { ${key}: { ${times(n, (i) => `"a${i}"() {}`)} } }`,
   });
   let count = 0;
   async function load(files) {
@@ -86,13 +93,79 @@ test("what a plugin's folder holds", async () => {
     ],
     ["what it declares", (n) => load(tool(`"x".repeat(${n})`)), 10_000, 2 * MB, "2 MB"],
     ["contributions", (n) => load(tools(n)), 1000, 1001, "1000"],
+    ["hooks", (n) => load(declaring("hooks", n)), 500, 501, "500"],
+    ["services", (n) => load(declaring("provides", n)), 50, 501, "500"],
   ]);
 });
 
+test("what a manifest holds", async () => {
+  const plugins = await (await testKernel()).service("plugins");
+  const named = (n, value) => Object.fromEntries(times(n, (i) => [`n${i}`, value]));
+  const fields = [
+    [500, (n) => ({ capabilities: times(n, (i) => `resource.read:workspace/${i}`) })],
+    [500, (n) => ({ needs: { mounts: named(n, "A folder") } })],
+    [2000, (n) => ({ description: x(n) })],
+    [40, (n) => ({ id: x(n) })],
+    [2048, (n) => ({ limits: { memoryMb: n } })],
+    [3600, (n) => ({ limits: { cpuSeconds: n } })],
+    [86_400, (n) => ({ limits: { callSeconds: n } })],
+    [1_000_000, (n) => ({ limits: { dataMb: n } })],
+  ];
+  function inspect(manifest) {
+    const content = Buffer.from(JSON.stringify({ runtime: "none", ...manifest }));
+    return plugins.inspect({ name: "p", source: "test", files: [{ path: "manifest.json", content }] });
+  }
+  await expectLimits(
+    fields.map(([most, make]) => [
+      Object.keys(make(1))[0],
+      (n) => inspect(make(n)),
+      most,
+      most + 1,
+      `${most}`,
+    ]),
+  );
+  await expect(inspect({ runtime: "node", limits: { memoryMb: 65_537 } })).rejects.toThrow("65536");
+});
+
+test("what a plugin declares just past a limit is reported, in words that name the limit", async () => {
+  const giving = (point, more) => ({ contributes: { [point]: [{ name: "a", ...more }] } });
+  const [execute, run, handle] = times(3, () => () => "Done");
+  const past = [
+    ["16000", giving("tools", { execute, description: x(16_001) })],
+    ["5", giving("tools", { execute, labels: times(6, String) })],
+    ["40", giving("tools", { execute, labels: [x(41)] })],
+    ["200", giving("commands", { run, name: x(201) })],
+    ["20", giving("commands", { run, positionals: times(21, String) })],
+    ["500", giving("routes", { handle, path: `/${x(500)}` })],
+  ];
+  const kernel = await testKernel({ objects: past.map(([, plugin], i) => ({ id: `p${i}`, ...plugin })) });
+  const plugins = await kernel.service("plugins");
+  for (const [i, [limit]] of past.entries()) {
+    const { error, warnings } = await plugins.info(`p${i}`);
+    expect(`${error?.message} ${warnings}`, `p${i}`).toMatch(new RegExp(`\\b${limit}\\b`));
+  }
+});
+
+test("a source file may have .. in it 50,000 times", async () => {
+  const kernel = await testKernel();
+  await kernel.writePlugin("p", { "tools/a.js": `export const execute = () => "${"../".repeat(50_001)}"` });
+  expect((await (await kernel.service("plugins")).info("p")).error.message).toContain("over 50000 times");
+});
+
 test("the lists in the config", async () => {
-  const config = await (await testKernel()).service("config");
+  const kernel = await testKernel();
+  const config = await kernel.service("config");
   const named = (n, value, prefix = "n") => Object.fromEntries(times(n, (i) => [prefix + i, value]));
+  const rule = { effect: "deny", capability: "tool.call:none" };
+  // The long ones come late, since each edit reads all that is there.
   const lists = [
+    ["context.pinnedTools", 128, (n) => times(n, String)],
+    ["models.fallbacks", 20, (n) => times(n, (i) => `p/${i}`)],
+    ["models.providers.p.apiKey", 100, (n) => times(n, String)],
+    ["policy.rules", 2000, (n) => [{ ...rule, capability: `tool.call:${x(n - 10)}` }]],
+    ["policy.rules", 100, (n) => [{ ...rule, except: times(n, (i) => `tool.call:n${i}`) }]],
+    ["policy.rules", 500, (n) => [{ ...rule, reason: x(n) }]],
+    ["shell.paths", 50, (n) => times(n, (i) => `/n${i}`)],
     ["agents.routes", 200, (n) => times(n, () => ({ agent: "main" }))],
     ["budget.users", 1000, (n) => named(n, { dailyUsd: 1 }, "user:")],
     ["budget.loops.ignore", 1000, (n) => times(n, String)],
@@ -111,6 +184,10 @@ test("the lists in the config", async () => {
       `${most}`,
     ]),
   );
+  const schemas = await kernel.service("schemas");
+  const policy = { rules: Array(10_001).fill(rule), allow: { sources: times(10_001, String) } };
+  for (const [key, value] of Object.entries(policy))
+    expect((await schemas.check(kernelSections.policy, { [key]: value })).problems[0]).toContain("10000");
 });
 
 test("what built-ins keep or run for a caller", async () => {
@@ -120,19 +197,38 @@ test("what built-ins keep or run for a caller", async () => {
     ["queue", "sessions", "commands"].map((name) => kernel.service(name)),
   );
   const lock = await sessions.lock((await sessions.open()).id);
-  const append = (n) => sessions.append(lock, [{ role: "user", content: [{ type: "text", text: x(n) }] }]);
+  const message = (text) => ({ role: "user", content: [{ type: "text", text }] });
+  const append = (n) => sessions.append(lock, [message(x(n))]);
   async function run(line) {
     for await (const _ of await commands.stream(line));
   }
   const job = (flag) => (n) => run(`cron add j hi --every 1h --replace --${flag} ${n}`);
   await expectLimits([
     ["a job's payload", (n) => queue.add({ handler: "p/work", payload: x(n) }), MB / 2, MB, "1 MB"],
+    ["its key", (n) => queue.add({ handler: "p/work", key: x(n) }), 500, 501, "not a job"],
+    ["its tries", (n) => queue.add({ handler: "p/work", maxAttempts: n }), 100, 101, "not a job"],
     ["a stored message", append, MB, 32 * MB, "32 MB"],
+    ["messages", (n) => sessions.append(lock, Array(n).fill(message("Hi"))), 1000, 1001, "1000 messages"],
+    ["a session's name", (n) => sessions.open({ name: x(n) }), 200, 201, "1 to 200"],
+    ["a token's name", (n) => run(`token create ${x(n)}`), 64, 65, "NAME must match"],
     ["a job's time", job("timeout-seconds"), 86_000, 86_001, "86000"],
     ["its retries", job("retries"), 10, 11, "10"],
     ["a pairing code's life", (n) => run(`gateway pair --hours ${n}`), 168, 169, "168"],
     ["an agent's id", (n) => run(`agent new ${x(n)}`), 40, 41, "cannot name an agent"],
   ]);
+});
+
+test("there may be 1,000 tokens", async () => {
+  const kernel = await testKernel();
+  const db = await (await kernel.service("db")).connect([]);
+  await shown(kernel, "token", "create", "first");
+  const row = await db.selectFrom("db_store").selectAll().where("key", "like", "tokens/%").executeTakeFirst();
+  await db
+    .insertInto("db_store")
+    .values(times(998, (i) => ({ ...row, key: row.key + i })))
+    .execute();
+  await shown(kernel, "token", "create", "last");
+  await expect(shown(kernel, "token", "create", "extra")).rejects.toThrow("1000 tokens");
 });
 
 test("standard input", async () => {

@@ -13,12 +13,15 @@ const relation = { from: "a", relation: "b", to: "c" };
 const INPUTS = [
   ["ask_user", 500, (n) => ({ question: x(n) })],
   ["ask_user", 20, (n) => ({ question: "?", choices: times(n, String) })],
+  ["ask_user", 200, (n) => ({ question: "?", choices: ["a", x(n)] })],
   ["code", 200_000, (n) => ({ script: x(n) })],
   ["delegate", 100_000, (n) => ({ task: x(n) })],
   ["delegate", 100, (n) => ({ members: times(n, () => ({ task: "x" })) })],
+  ["delegate", 200, (n) => ({ members: [{ task: "x", tools: times(n, String) }] })],
   ["edit", 1000, (n) => ({ path: "f", edits: times(n, () => ({ oldText: "a", newText: "b" })) })],
   ["git", 1000, (n) => ({ args: times(n, () => "status") })],
   ["github", 65_536, (n) => ({ action: "issue_comment", body: x(n) })],
+  ["github", 100, (n) => ({ action: "label_add", labels: times(n, String) })],
   ["glob", 5000, (n) => ({ pattern: "*", limit: n })],
   ["graph", 100, (n) => ({ action: "add", relations: times(n, () => relation) })],
   ["graph", 200, (n) => ({ action: "walk", entity: x(n) })],
@@ -33,6 +36,7 @@ const INPUTS = [
   ["task", 300, (n) => ({ action: "add", title: x(n) })],
   ["task", 20_000, (n) => ({ action: "add", title: "a", notes: x(n) })],
   ["task", 20, (n) => ({ action: "add", title: "a", labels: times(n, String) })],
+  ["task", 100, (n) => ({ action: "add", title: "a", labels: [x(n)] })],
   ["task", 100, (n) => ({ action: "add", title: "a", after: times(n, Number) })],
   ["todo", 100, (n) => ({ items: times(n, () => ({ text: "a" })) })],
   ["todo", 500, (n) => ({ items: [{ text: x(n) }] })],
@@ -60,8 +64,8 @@ test("a file, a document or a question just past its limit is refused", async ()
     "skills/big/SKILL.md": skill("big", "$ARGUMENTS ".repeat(100)),
     "skills/big/data.txt": x(8 * MB + 1),
   });
-  const [agents, asks, commands, extract, search] = await Promise.all(
-    ["agents", "asks", "commands", "extract", "search"].map((name) => kernel.service(name)),
+  const [agents, asks, commands, extract, models, search] = await Promise.all(
+    ["agents", "asks", "commands", "extract", "models", "search"].map((name) => kernel.service(name)),
   );
   const put = (passages) => search.put({ space: "s", source: "a", version: "1", passages });
   for (const [attempt, words] of [
@@ -73,10 +77,41 @@ test("a file, a document or a question just past its limit is refused", async ()
     [() => kernel.text("skill", { name: "big", file: "data.txt" }), "over 8 MB"],
     [() => kernel.text("skill", { name: "big", arguments: x(42_000) }), "over 4 MB"],
     [() => extract.text({ bytes: Buffer.alloc(32 * MB + 1) }), "over 32 MB"],
+    [() => models.embed(times(65, String)), "64 texts"],
     [() => put(Array(100_001).fill({ text: "a" })), "100000 passages"],
     [() => put([{ text: x(MB + 1) }]), "of 1 MB"],
   ])
     await expect(attempt(), words).rejects.toThrow(words);
+});
+
+test("an image of over 15 MB is left out of a tool's result", async () => {
+  const image = (bytes) => ({
+    type: "image",
+    mimeType: "image/png",
+    data: Buffer.alloc(bytes).toString("base64"),
+  });
+  const execute = () => ({ content: [image(15 * MB), image(15 * MB + 1)] });
+  const kernel = await testKernel({
+    objects: [{ id: "p", contributes: { tools: [{ name: "a", execute }] } }],
+  });
+  const { content } = await kernel.call("p_a");
+  expect(content.map(({ type, text }) => text ?? type)).toEqual([
+    "image",
+    "[An image over 15 MB was left out]",
+  ]);
+});
+
+test("github gives the first 100 comments of an issue, and says that there are more", async () => {
+  function network({ url }) {
+    const count = Number(new URL(url).searchParams.get("per_page"));
+    return Response.json(
+      times(count, (i) => ({ body: `key${i}` })),
+      { headers: { link: count ? '<x>; rel="next"' : "" } },
+    );
+  }
+  const kernel = await testKernel({ network });
+  const text = await kernel.text("github", { action: "issue_get", repo: "o/r", number: 1 });
+  expect([text.match(/key\d+/g).length, text]).toEqual([100, expect.stringContaining("(the first 100)")]);
 });
 
 async function drained(stream) {
