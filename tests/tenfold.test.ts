@@ -1,5 +1,4 @@
-// What users bring works, whole, at ten times its usual size.
-// By hand, TIMES=100 shows how the time grows, and fails where a limit is met.
+// What users bring works, whole, at ten times its usual size. What other programs bring is in tenfold-programs.test.ts.
 import { createHmac, randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -11,19 +10,12 @@ import { docxOf, pdfOf } from "./documents.ts";
 import { stdioServer, withServers } from "./mcp-servers.ts";
 import { chatting, lastWords } from "./platforms/chatting.ts";
 import { sharedKernel } from "./shared-kernel.ts";
+import { keyed, keys, keysIn, many, prose, sentences, TIMES } from "./sizes.ts";
 import { loopbackServer, runKernel, tempFolder, testKernel, writeFiles } from "./support.ts";
 import { contentOf, resultsSeen, saying, shown, treeOf } from "./working.ts";
 
-const TIMES = Number(process.env.TIMES ?? 10);
 const SECRET = "a-secret-of-some-length";
 
-const many = (length, make) => Array.from({ length }, (_, i) => make(i));
-const keyed = (length, make) => Object.fromEntries(many(length, make));
-/** No two are alike, so one that is lost, repeated or moved shows. Each is about 50 characters. */
-const sentences = (count) => many(count, (i) => `Zoë keeps key${i} by the café, 東京 side 🙂 as ever.`);
-const prose = (count) => sentences(count).join("\n");
-const keysIn = (text) => text.match(/key\d+/g);
-const keys = (count) => many(count, (i) => `key${i}`);
 const skill = (name, body) => `---\nname: ${name}\ndescription: About ${name}\n---\n${body}`;
 
 /** Says the last message back, or only the word after `SAY`. `call [{"name": "read", "input": {…}}]` makes those calls. */

@@ -1,6 +1,6 @@
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { loopbackServer } from "../../tests/support.ts";
 
@@ -14,7 +14,7 @@ test("keeps the contract, calls nobody, and sends no message over 2,000 characte
       await fieldsOf(request),
       /channels\/(\d+)\/messages$/.exec(pathname) ?? undefined,
     ];
-    if (pathname === "/file") return void response.end("Hello");
+    if (pathname === "/file") return void response.end(attached.text);
     if (pathname.endsWith("gateway/bot"))
       return void answerWith(response, {
         url: `ws://${server.host}`,
@@ -53,7 +53,7 @@ test("keeps the contract, calls nobody, and sends no message over 2,000 characte
     for (const socket of only ? [only] : sockets.clients)
       if (socket.isReady) socket.send(JSON.stringify({ op: 0, t, d, s: ++sequence }));
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "discord",
     hasGroups: true,
     takesFiles: true,

@@ -1,6 +1,6 @@
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { parrot } from "../../tests/platforms/chatting.ts";
 import { answerWith, asRead, fieldsOf } from "../../tests/platforms/markup.ts";
 import { postAsSlack, SIGNING_SECRET } from "../../tests/platforms/slack.ts";
@@ -13,7 +13,7 @@ async function slackServer() {
   const server = await loopbackServer(async (request, response) => {
     const [name, given] = [request.url.split("/").at(-1), await fieldsOf(request)];
     if (name === "file")
-      return void response.end(request.headers.authorization === "Bearer xoxb-1" ? "Hello" : "");
+      return void response.end(request.headers.authorization === "Bearer xoxb-1" ? attached.text : "");
     if (name === "chat.postMessage" && state.failures-- > 0)
       return void answerWith(response, {}, 429, { "retry-after": "1" });
     if (name === "chat.postMessage") state.sent.push(given);
@@ -48,7 +48,7 @@ async function slackServer() {
 test("keeps the contract in Socket Mode, and acknowledges each envelope", async () => {
   const slack = await slackServer();
   let event: object;
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "slack",
     hasGroups: true,
     takesFiles: true,

@@ -2,8 +2,8 @@ import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import http from "node:http";
 import { text } from "node:stream/consumers";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { checkAdapter } from "../../tests/platforms/adapters.ts";
 import { chatting, lastWords } from "../../tests/platforms/chatting.ts";
 import { servingKernel } from "../../tests/serving.ts";
 import { loopbackServer, writeFiles } from "../../tests/support.ts";
@@ -165,7 +165,7 @@ test("the gateway webhook keeps the contract, and signs what it sends", async ()
     last = standard(`m${count++}`, JSON.stringify({ from: { id: "ada" }, ...message }));
     return fetch(`${url}/hooks/gateways/webhook`, last);
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "webhook",
     hasGroups: true,
     takesFiles: true,

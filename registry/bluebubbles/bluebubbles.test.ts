@@ -1,5 +1,5 @@
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { loopbackServer } from "../../tests/support.ts";
 import { download } from "./client.ts";
@@ -51,7 +51,7 @@ test("keeps the contract", async () => {
     const answer = (data, status = 200) => void answerWith(response, { status, data }, status);
     if (searchParams.get("password") !== PASSWORD) return answer(null, 401);
     if (path === "server/info") return answer(INFO);
-    if (path === "attachment/f1/download") return void response.end("Hello");
+    if (path === "attachment/f1/download") return void response.end(attached.text);
     if (path === "message/query")
       return given.limit > 1000 ? answer(null, 400) : answer(queried(messages, given));
     if (!given.chatGuid || !given.tempGuid || !(given.message || given.name)) return answer(null, 400);
@@ -75,7 +75,7 @@ test("keeps the contract", async () => {
     });
   }
   const bluebubbles = { url, password: PASSWORD, pollSeconds: 0.05 };
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "bluebubbles",
     hasGroups: true,
     takesFiles: true,

@@ -1,6 +1,6 @@
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { loopbackServer } from "../../tests/support.ts";
 import { messagesOf } from "./messages.ts";
@@ -34,7 +34,7 @@ async function dingtalkServer() {
     const answer = (json, status?) => void answerWith(response, json, status);
     const path = pathname.replace("/v1.0/", "");
     if (path === "/stored")
-      return void response.end(request.headers["x-acs-dingtalk-access-token"] ? "" : "Hello");
+      return void response.end(request.headers["x-acs-dingtalk-access-token"] ? "" : attached.text);
     if (
       path === "gateway/connections/open" &&
       given.clientSecret === "a-secret" &&
@@ -100,7 +100,7 @@ test("keeps the contract, answers each frame, connects again when told to, and r
     };
     dingtalk.push(TOPIC, message);
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "dingtalk",
     hasGroups: true,
     takesFiles: true,

@@ -1,7 +1,7 @@
 import { createCipheriv, createHash, randomBytes } from "node:crypto";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { loopbackServer } from "../../tests/support.ts";
 import { messagesOf } from "./events.ts";
@@ -79,7 +79,8 @@ async function feishuServer() {
     }
     if (request.headers.authorization !== `Bearer ${state.token}`) return refuse(99991663);
     if (path === "bot/v3/info") return ok({ bot: { open_id: "ou_bot" } });
-    if (/^im\/v1\/messages\/om_\d+\/resources\/f1\?type=file$/.test(path)) return void response.end("Hello");
+    if (/^im\/v1\/messages\/om_\d+\/resources\/f1\?type=file$/.test(path))
+      return void response.end(attached.text);
     if (path === "im/v1/files") return ok({ data: { file_key: state.files.push(await given.file.text()) } });
     if (state.failures-- > 0) return refuse(230020);
     const content = JSON.parse(given.content);
@@ -142,7 +143,7 @@ async function checkCallbacks(url) {
 test("keeps the contract, acknowledges each event, renews an expired token, and takes only signed callbacks", async () => {
   const feishu = await feishuServer();
   let [event, hook] = [{}, ""];
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "feishu",
     hasGroups: true,
     takesFiles: true,

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { loopbackServer } from "../../tests/support.ts";
@@ -21,7 +21,7 @@ async function lineServer() {
         : refuse(400, "invalid_request");
     if (request.headers.authorization !== `Bearer t${state.tokens}`)
       return refuse(401, "Authentication failed");
-    if (name === "content") return response.end("Hello");
+    if (name === "content") return response.end(attached.text);
     if (name === "start") return answerWith(response, {}, 202);
     if (state.failures-- > 0) return refuse(500, "Internal server error");
     const [{ text }, key] = [given.messages[0], request.headers["x-line-retry-key"]];
@@ -59,7 +59,7 @@ test("keeps the contract, and pushes only what no reply token can carry", async 
   const server = await lineServer();
   let [url, last, count] = ["", undefined, 0];
   const post = async () => expect((await fetch(`${url}/hooks/gateways/line`, last)).status).toBe(200);
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "line",
     hasGroups: true,
     takesFiles: true,

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { loopbackServer } from "../../tests/support.ts";
 import { quieted } from "./client.ts";
@@ -47,7 +47,7 @@ test("keeps the contract", async () => {
     const [path, given] = [pathname.replace("/chat/api/v4/", ""), await fieldsOf(request)];
     const answer = (value, status?) => void answerWith(response, value, status);
     if (!isBot(request)) return answer({ message: "Invalid or expired session" }, 401);
-    if (path === "files/f1") return void response.end("Hello");
+    if (path === "files/f1") return void response.end(attached.text);
     if (request.method === "GET") return answer(read(posts, path, searchParams));
     if (path === "users/me/typing") return answer({ status: "OK" });
     if (path === "files")
@@ -85,7 +85,7 @@ test("keeps the contract", async () => {
       metadata: { files: file && [{ id: "f1", name: file.name, mime_type: "text/plain", size: 5 }] },
     });
   const bots = () => posts.filter(({ user_id }) => user_id === BOT.id);
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "mattermost",
     hasGroups: true,
     takesFiles: true,

@@ -1,7 +1,7 @@
 import { createHmac, generateKeyPairSync, sign } from "node:crypto";
 import { AccessToken } from "agent-kernel/sdk";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, asRead, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { loopbackServer } from "../../tests/support.ts";
@@ -46,7 +46,7 @@ async function microsoft() {
     }
     if (url === "/drive") {
       if (headers.authorization) return refuse(401);
-      if (method === "GET") return response.end("Hello");
+      if (method === "GET") return response.end(attached.text);
       if (headers["content-range"] !== `bytes 0-${given.raw.length - 1}/${given.raw.length}`)
         return refuse(416);
       return answerWith(response, { id: state.uploads.push(given.raw) }, 201);
@@ -115,7 +115,7 @@ test("keeps the contract, and uploads a file once, for the chat that it was offe
     teams.sent
       .flatMap(({ attachments = [] }) => attachments)
       .findLast(({ contentType }) => contentType.endsWith(kind));
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "msteams",
     hasGroups: true,
     takesFiles: true,

@@ -1,6 +1,6 @@
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { loopbackServer } from "../../tests/support.ts";
@@ -19,7 +19,7 @@ async function qqServer() {
   const server = await loopbackServer(async (request, response) => {
     const [{ url: path, headers }, given] = [request, await fieldsOf(request)];
     const answer = (json, status?) => void answerWith(response, json, status);
-    if (path === "/stored") return void response.end(headers.authorization ? "" : "Hello");
+    if (path === "/stored") return void response.end(headers.authorization ? "" : attached.text);
     if (path === "/login" && given.appId === "11111111" && given.clientSecret === SECRET) {
       state.token = `QQBot t-${++state.tokens}`;
       return answer({ access_token: `t-${state.tokens}`, expires_in: "7200" });
@@ -90,7 +90,7 @@ test("keeps the contract, resumes its session, renews an expired token, and take
     ];
     qq.push(...event);
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "qq",
     hasGroups: true,
     takesFiles: true,

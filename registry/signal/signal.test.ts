@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { loopbackServer } from "../../tests/support.ts";
 import { deliveryOf, send } from "./daemon.ts";
@@ -53,7 +53,7 @@ test("keeps the contract", async () => {
     const answer = (value) => void answerWith(response, { jsonrpc: "2.0", id: 1, ...value });
     if (params.account !== ACCOUNT || params.message?.length > 2000) return answer({ error: { code: -1 } });
     if (method === "getAttachment")
-      return answer({ result: { data: btoa(params.id === "f.txt" ? "Hello" : "") } });
+      return answer({ result: { data: btoa(params.id === "f.txt" ? attached.text : "") } });
     if (method === "sendTyping") return answer({ result: {} });
     if (failures-- > 0)
       return answer({ error: { code: -1, data: { response: { results: [{ type: "NETWORK_FAILURE" }] } } } });
@@ -77,7 +77,7 @@ test("keeps the contract", async () => {
     last = envelopeOf(data, events.length, byStranger ? "eve" : "ada");
     push(last);
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "signal",
     hasGroups: true,
     takesFiles: true,

@@ -1,5 +1,5 @@
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { loopbackServer } from "../../tests/support.ts";
@@ -24,7 +24,7 @@ async function twilioServer() {
   const server = await loopbackServer(async (request, response) => {
     const { pathname, searchParams: query } = new URL(request.url, server.url);
     const refuse = (status) => answerWith(response, { message: "No" }, status);
-    if (pathname === "/cdn") return response.end("Hello");
+    if (pathname === "/cdn") return response.end(attached.text);
     if (request.headers.authorization !== `Basic ${btoa(`${ACCOUNT}:an-auth-token`)}`) return refuse(401);
     const [, sid, rest] = pathname.slice(BASE.length).split("/");
     const media = state.log.find((each) => each.sid === sid)?.media;
@@ -78,7 +78,7 @@ async function poll(ctx, cursor = undefined) {
 test("keeps the contract by polling, and answers once what the webhook brings too", async () => {
   const twilio = await twilioServer();
   let hook = "";
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "sms",
     takesFiles: true,
     keepsMessages: true,

@@ -1,11 +1,11 @@
-import { createDecipheriv, hash } from "node:crypto";
+import { createCipheriv, createDecipheriv, hash } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { loopbackServer, PROJECT, tempFolder } from "../../tests/support.ts";
@@ -18,6 +18,11 @@ const {
   gateways: [bot],
   commands: [login],
 } = plugin.contributes;
+
+function sealed(text) {
+  const cipher = createCipheriv("aes-128-ecb", Buffer.from(KEY, "hex"), null);
+  return Buffer.concat([cipher.update(text), cipher.final()]);
+}
 
 /** A stand-in for the API and its CDN, from Tencent's description of the protocol. */
 async function botServer() {
@@ -43,7 +48,7 @@ async function botServer() {
     const [name, { authorization }] = [path.basename(pathname), request.headers];
     state.calls.push(`${name} ${searchParams.get("verify_code") ?? ""}`.trim());
     if (pathname.startsWith("/cdn/") && authorization) return response.writeHead(400).end();
-    if (name === "download") return response.end(SEALED);
+    if (name === "download") return response.end(attached.text === "Hello" ? SEALED : sealed(attached.text));
     if (name === "upload") {
       state.upload.sealed = await buffer(request);
       return response.writeHead(200, { "x-encrypted-param": "down" }).end();
@@ -69,10 +74,14 @@ async function botServer() {
     news.emit("message");
   }
   function files() {
-    const { file_item } = state.sent.find(({ item_list }) => item_list[0].type === 4).item_list[0];
+    const { file_item } = state.sent.findLast(({ item_list }) => item_list[0].type === 4).item_list[0];
     const decipher = createDecipheriv("aes-128-ecb", Buffer.from(atob(file_item.media.aes_key), "hex"), null);
     const content = Buffer.concat([decipher.update(state.upload.sealed), decipher.final()]);
-    expect(state.upload).toMatchObject({ media_type: 3, rawfilemd5: hash("md5", content), filesize: 16 });
+    expect(state.upload).toMatchObject({
+      media_type: 3,
+      rawfilemd5: hash("md5", content),
+      filesize: state.upload.sealed.length,
+    });
     return [content.toString()];
   }
   const config = { token: "bot-token", apiUrl: url, cdnUrl: `${url}/cdn` };
@@ -96,7 +105,7 @@ test("keeps the contract", async () => {
     const item = file ? { file_item: { file_name: file.name, media } } : { text_item: { text } };
     server.push({ from_user_id: byStranger ? "eve" : "ada", item_list: [item] });
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "wechat-bot",
     takesFiles: true,
     keepsMessages: true,

@@ -1,6 +1,6 @@
 import { createCipheriv, hash, randomBytes } from "node:crypto";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { loopbackServer } from "../../tests/support.ts";
@@ -27,7 +27,7 @@ async function wechatServer() {
         : answer(40125);
     if (searchParams.get("access_token") !== `t${state.tokens}`) return answer(42001);
     if (pathname === "/cgi-bin/media/get")
-      return searchParams.get("media_id") === "m1" ? response.end("Hello") : answer(40007);
+      return searchParams.get("media_id") === "m1" ? response.end(attached.text) : answer(40007);
     if (pathname === "/cgi-bin/media/upload")
       return answer(0, {
         media_id: `u${state.uploads.push([searchParams.get("type"), await given.media.text()])}`,
@@ -65,7 +65,7 @@ test("keeps the contract", async () => {
     const response = await fetch(`${url}/hooks/gateways/wechat?${new URLSearchParams(last.query)}`, last);
     expect(await response.text()).toBe("success");
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "wechat",
     takesFiles: true,
     options: { plugins: [import.meta.dirname], config: { wechat: server.config } },

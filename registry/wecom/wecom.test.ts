@@ -1,8 +1,8 @@
-import { hash } from "node:crypto";
+import { createCipheriv, hash } from "node:crypto";
 import { Readable } from "node:stream";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { loopbackServer } from "../../tests/support.ts";
 import plugin from "./index.ts";
@@ -13,13 +13,20 @@ const SEALED = Buffer.from("/aLZ5ZX0qjX0+WSji1VucmTiT2Z3X+2EHy7uDH6qcHI=", "base
 const SUBSCRIBED = { headers: { req_id: "aibot_subscribe_1" }, errcode: 0 };
 const [wecom] = plugin.contributes.gateways;
 
+/** For a text of whole blocks. WeCom pads to 32 bytes. */
+function sealed(text) {
+  const key = Buffer.from(AES_KEY, "base64");
+  const cipher = createCipheriv("aes-256-cbc", key, key.subarray(0, 16)).setAutoPadding(false);
+  return Buffer.concat([cipher.update(text), cipher.update(Buffer.alloc(32, 32)), cipher.final()]);
+}
+
 const fileServer = () =>
   loopbackServer((request, response) =>
     request.url === "/expired"
       ? response.writeHead(403).end()
       : response
           .writeHead(200, { "content-disposition": `attachment; filename="${request.url.slice(1)}"` })
-          .end(SEALED),
+          .end(attached.text === "Hello" ? SEALED : sealed(attached.text)),
   );
 
 const callbackOf = (body) => ({
@@ -104,7 +111,7 @@ test("keeps the contract", async () => {
     last = JSON.stringify(callbackOf(body));
     server.socket.send(last);
   };
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "wecom",
     hasGroups: true,
     takesFiles: true,

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
-import { checkGateway } from "agent-kernel/testing";
 import { expect, test } from "vitest";
+import { attached, checkAdapter } from "../../tests/platforms/adapters.ts";
 import { answerWith, fieldsOf } from "../../tests/platforms/markup.ts";
 import { contextOf } from "../../tests/platforms/unsandboxed.ts";
 import { contextWith, loopbackServer } from "../../tests/support.ts";
@@ -44,7 +44,7 @@ async function graphServer() {
     const given = await fieldsOf(request);
     const refuse = (status, code) => answerWith(response, { error: { code, message: "No" } }, status);
     if (request.headers.authorization !== `Bearer ${KEYS.accessToken}`) return refuse(401, 190);
-    if (request.url === "/attachment") return response.end("Hello");
+    if (request.url === "/attachment") return response.end(attached.text);
     if (request.url === "/v23.0/77")
       return answerWith(response, { url: `${server.url}/attachment`, file_size: 5 });
     if (request.url === "/v23.0/78")
@@ -92,7 +92,7 @@ test("keeps the contract, and takes requests from Meta alone", async () => {
     if (fields) last = bodyOf({ messages: [messageOf(fields)] });
     expect((await fetch(hook, signed(last))).status).toBe(200);
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "whatsapp",
     takesFiles: true,
     options: { plugins: [import.meta.dirname], config: { whatsapp: meta.config } },

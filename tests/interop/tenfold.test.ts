@@ -1,14 +1,15 @@
-// The optional plugins that take a user's text and files, at ten times the usual size. The rest is in ../tenfold.test.ts.
+// The terminal, and the optional plugins that take a user's text and files, at ten times the usual size.
+// The rest is in ../tenfold.test.ts.
 import fs from "node:fs";
 import { strFromU8, unzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { loopbackServer, runKernel, testKernel } from "../support.ts";
+import { keysIn, prose, TIMES } from "../sizes.ts";
+import { loopbackServer, modelServer, runKernel, tempFolder, testKernel, writeFiles } from "../support.ts";
 import { contentOf, shown } from "../working.ts";
+import { terminalIn } from "./tmux.ts";
 import { fromDebian } from "./toolchains.ts";
 
-const TIMES = Number(process.env.TIMES ?? 10);
 const keys = (usual) => Array.from({ length: usual * TIMES }, (_, i) => `key${i}`);
-const keysIn = (text) => text.match(/key\d+/g);
 
 async function kernelWith(id, files = {}) {
   const kernel = await testKernel({ files });
@@ -74,5 +75,20 @@ describe.runIf(process.env.FULL_SIZE)("at ten times the usual size", () => {
     const parts = Number(/\[Part 1 of (\d+)/.exec(text)[1]);
     for (let part = 2; part <= parts; part++) text += await kernel.text("browser_snapshot", { part });
     expect(keysIn(text)).toEqual(links);
+  });
+
+  test("all that is pasted into the terminal reaches the model", async () => {
+    const [home, cwd, pasted, asked] = [tempFolder(), tempFolder(), prose(200 * TIMES), []];
+    const { url } = await modelServer((messages) => asked.push(messages.at(-1)) && { content: "Got it all" });
+    const providers = { p: { baseUrl: url, contextWindow: 10_000_000 } };
+    writeFiles(home, { "config.yaml": { agent: { model: "p/m" }, models: { providers } } });
+    writeFiles(cwd, { pasted });
+    const { tmux, press, sees, enter } = await terminalIn(cwd, { KERNEL_HOME: home });
+    await enter("kernel", "p/m");
+    tmux("load-buffer", "pasted", ";", "paste-buffer", "-p");
+    await sees("[paste #1");
+    press("Enter");
+    await sees("Got it all");
+    expect(asked[0].content).toContain(pasted);
   });
 });
