@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { WebSocketServer } from "ws";
 import { kernelSections } from "../schemas/config.ts";
 import { contextWith, loopbackServer, runKernel, tempFolder, testKernel, writeFiles } from "./support.ts";
 import { shown } from "./working.ts";
@@ -19,7 +20,7 @@ async function expectLimits(rows) {
 }
 
 test("what a plugin asks of the kernel", async () => {
-  const { host, url } = await loopbackServer((request, response) => {
+  const { server, host, url } = await loopbackServer((request, response) => {
     const [, kind, count] = request.url.split("/");
     if (kind === "hops" && count !== "0") response.writeHead(302, { location: `/hops/${count - 1}` });
     request.resume().on("end", () => response.end(Buffer.alloc(kind === "bytes" ? Number(count) : 0)));
@@ -27,6 +28,8 @@ test("what a plugin asks of the kernel", async () => {
   const capabilities = ["resource.read", "resource.write", `network.fetch:${host}`];
   const { kernel, ctx } = await contextWith(capabilities);
   const fetched = async (route, init?) => (await ctx.network.fetch(url + route, init)).arrayBuffer();
+  new WebSocketServer({ server });
+  const sent = async (n) => (await ctx.network.socket({ url: `ws://${host}` })).send(Buffer.alloc(n));
   function sparse(bytes) {
     writeFiles(kernel.workspace, { sparse: "" });
     fs.truncateSync(path.join(kernel.workspace, "sparse"), bytes);
@@ -40,6 +43,7 @@ test("what a plugin asks of the kernel", async () => {
     ["its head", (n) => fetched("/", { headers: { a: x(n) } }), 10_000, 128 * 1024, "128 KB"],
     ["a response", (n) => fetched(`/bytes/${n}`), 10 * MB, 64 * MB + 1, "64 MB"],
     ["redirects", (n) => fetched(`/hops/${n}`), 10, 11, "over 10 times"],
+    ["a socket's message", sent, MB, 16 * MB + 1, "16 MB"],
     ["a key", (n) => ctx.store.set(x(n), 1), 500, 501, "500 characters"],
     ["a value", (n) => ctx.store.set("a", x(n)), MB - 2, MB - 1, "1 MB"],
     ["what is remembered", (n) => ctx.config.set("a", x(n)), MB, 4 * MB, "4 MB"],
