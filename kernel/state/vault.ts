@@ -34,6 +34,8 @@ export function spellingsOf(value: string): string[] {
 export class Vault {
   readonly #host: Pick<Host, "home" | "env">;
   readonly #concealed = new Set<string>();
+  /** The `data` of those that are concealed already, so that a change decrypts only what is new. */
+  readonly #opened = new Set<string>();
   #sealed = new Map<string, Sealed>();
   #stamp = "";
 
@@ -102,7 +104,13 @@ export class Vault {
     if (stamp !== this.#stamp) {
       this.#sealed = new Map(Object.entries(readJson<Record<string, Sealed>>(this.#host.home.secrets) ?? {}));
       this.#stamp = stamp;
-      for (const [name, sealed] of this.#sealed) attempt(() => this.conceal(this.#open(name, sealed)));
+      for (const [name, sealed] of this.#sealed) {
+        if (this.#opened.has(sealed?.data)) continue;
+        attempt(() => {
+          this.conceal(this.#open(name, sealed));
+          this.#opened.add(sealed.data);
+        });
+      }
     }
     return this.#sealed;
   }

@@ -25,17 +25,13 @@ export async function recall(
   }
 }
 
-/** Makes room by dropping the oldest. A full disk costs the copy, and not the command. */
+/** A full disk costs the copy, and not the command. */
 export async function keep(ctx: Context, shelf: Shelf, name: string, content: Uint8Array): Promise<void> {
   const folder = folderOf(ctx, shelf);
   try {
-    await ctx.resources.mkdir(folder);
-    const others = (await ctx.resources.list(folder)).items.filter((item) => item.name !== name);
-    let bytes = content.length;
-    for (const [i, item] of others.sort((a, b) => b.mtimeMs - a.mtimeMs).entries()) {
-      bytes += item.size;
-      if (bytes > SHELVES[shelf] || i + 1 >= MAX_FILES) await discard(ctx, shelf, item.name);
-    }
+    // An index is kept again each time that it is read, and seldom grows.
+    const { size = -1 } = await ctx.resources.stat(path.join(folder, name));
+    if (content.length > size) await makeRoom(ctx, shelf, name, content.length);
     await ctx.resources.write(path.join(folder, name), content);
   } catch (thrown) {
     ctx.log.warn(`No copy was kept for use offline: ${KernelError.from(thrown).message}`);
@@ -44,6 +40,18 @@ export async function keep(ctx: Context, shelf: Shelf, name: string, content: Ui
 
 export async function discard(ctx: Context, shelf: Shelf, name: string): Promise<void> {
   await ctx.resources.delete(path.join(folderOf(ctx, shelf), name)).catch(() => {});
+}
+
+/** Drops the oldest. */
+async function makeRoom(ctx: Context, shelf: Shelf, name: string, needed: number): Promise<void> {
+  const folder = folderOf(ctx, shelf);
+  await ctx.resources.mkdir(folder);
+  const others = (await ctx.resources.list(folder)).items.filter((item) => item.name !== name);
+  let bytes = needed;
+  for (const [i, item] of others.sort((a, b) => b.mtimeMs - a.mtimeMs).entries()) {
+    bytes += item.size;
+    if (bytes > SHELVES[shelf] || i + 1 >= MAX_FILES) await discard(ctx, shelf, item.name);
+  }
 }
 
 function folderOf(ctx: Context, shelf: Shelf): string {
