@@ -139,6 +139,7 @@ test("what a plugin declares just past a limit is reported, in words that name t
     ["5", giving("tools", { execute, labels: times(6, String) })],
     ["40", giving("tools", { execute, labels: [x(41)] })],
     ["200", giving("commands", { run, name: x(201) })],
+    ["0,4", giving("commands", { run, name: "a b c d e f" })],
     ["20", giving("commands", { run, positionals: times(21, String) })],
     ["500", giving("routes", { handle, path: `/${x(500)}` })],
   ];
@@ -148,6 +149,18 @@ test("what a plugin declares just past a limit is reported, in words that name t
     const { error, warnings } = await plugins.info(`p${i}`);
     expect(`${error?.message} ${warnings}`, `p${i}`).toMatch(new RegExp(`\\b${limit}\\b`));
   }
+});
+
+test.runIf(process.env.FULL_SIZE)("a build may look at 50,000 paths", async () => {
+  const read = async (folder) => {
+    for (const name of await folder.list("many")) await folder.stat(`many/${name}`);
+  };
+  const kernel = await testKernel({
+    objects: [{ id: "f", contributes: { formats: [{ name: "nosy", read }] } }],
+  });
+  const files = Object.fromEntries(times(50_000, (i) => [`many/${i}`, ""]));
+  await kernel.writePlugin("p", { ...files, "tools/a.js": "export const execute = () => 1" });
+  expect((await (await kernel.service("plugins")).info("p")).error.message).toContain("50,000");
 });
 
 test("a source file may have .. in it 50,000 times", async () => {
@@ -214,7 +227,7 @@ test("what built-ins keep or run for a caller", async () => {
     ["a stored message", append, MB, 32 * MB, "32 MB"],
     ["messages", (n) => sessions.append(lock, Array(n).fill(message("Hi"))), 1000, 1001, "1000 messages"],
     ["a session's name", (n) => sessions.open({ name: x(n) }), 200, 201, "1 to 200"],
-    ["a token's name", (n) => run(`token create ${x(n)}`), 64, 65, "NAME must match"],
+    ["a token's name", (n) => run(`token create ${x(n)}`), 64, 65, "64 characters"],
     ["a job's time", job("timeout-seconds"), 86_000, 86_001, "86000"],
     ["its retries", job("retries"), 10, 11, "10"],
     ["a pairing code's life", (n) => run(`gateway pair --hours ${n}`), 168, 169, "168"],

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { watchIntervals } from "../../tests/deadlines.ts";
 import { eventsIn, servingKernel } from "../../tests/serving.ts";
 import { hasJail, modelServer, runKernel, writeFiles } from "../../tests/support.ts";
 import { fieldsOf, objectOf, textOf, valueOfText } from "./web/ui/fields.ts";
@@ -130,6 +131,15 @@ test.skipIf(!hasJail)(
     );
   },
 );
+
+test.skipIf(!hasJail)("a command in the terminal is stopped after an hour", async () => {
+  const deadlines = watchIntervals();
+  const { send } = await servingKernel();
+  const body = JSON.stringify({ command: "sleep 1000" });
+  const shown = send("/api/v1/shell/terminal", { method: "POST", body }).then((response) => response.text());
+  await deadlines.pass(3_600_000);
+  expect(await shown).toMatch(/"type":"exit".*timeout/);
+});
 
 test("a form's texts give back the values that they were made from, whatever the schema", () => {
   const properties = {

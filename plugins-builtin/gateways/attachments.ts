@@ -1,12 +1,17 @@
-import { type Attachment, imageTypeOf, KernelError, stageContent, type TurnRequest } from "agent-kernel/sdk";
+import {
+  type Attachment,
+  imageTypeOf,
+  KernelError,
+  MAX_IMAGE_BYTES,
+  stageContent,
+  type TurnRequest,
+} from "agent-kernel/sdk";
 import { call } from "./adapters.ts";
 import type { Exchange } from "./conversing.ts";
 import { quoted } from "./text/dialects.ts";
 import { hear, isAudio } from "./voice-notes.ts";
 
 const MAX_BYTES = 25 * 1024 * 1024;
-/** A model is shown no more: 5 MB as base64. */
-const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
 const MAX_IMAGES = 20;
 /** Hearing one may take minutes, or cost money. */
 const MAX_RECORDINGS = 3;

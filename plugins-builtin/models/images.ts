@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { type ContentPart, Incremental, KernelError, type Message } from "agent-kernel/sdk";
+import { type ContentPart, Incremental, KernelError, MAX_IMAGE_BYTES, type Message } from "agent-kernel/sdk";
 import { keep, type Shelf } from "./keeping.ts";
 import type { Settings } from "./settings.ts";
 import type { Call } from "./state.ts";
 
-/** Anthropic's limit, which is the lowest, on the length in base64. */
-const MAX_IMAGE_LENGTH = 5_242_880;
+/** In base64. */
+const MAX_IMAGE_LENGTH = (MAX_IMAGE_BYTES * 4) / 3;
 const DESCRIPTIONS: Shelf = { prefix: "image/", most: 1000 };
 const DESCRIBE = "Describe this image for someone who cannot see it. Give any text in it word for word.";
 /** Marks the call that describes an image, which must not ask for a description in its turn. */

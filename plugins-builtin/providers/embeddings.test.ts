@@ -15,7 +15,7 @@ async function embedding(model, answer, more = {}) {
     network,
     config: { models: { roles: { embedding: model } }, ...more },
   });
-  return { sent, embed: async () => (await kernel.service("models")).embed(["hi"]) };
+  return { sent, embed: async (text = "hi") => (await kernel.service("models")).embed([text]) };
 }
 
 test.each([
@@ -47,4 +47,12 @@ test("an answer with no vectors, a provider with no such models and a spent cap 
   const capped = await embedding("openai/m", OPENAI, { budget: { dailyTokens: 0 } });
   await expect(capped.embed()).rejects.toMatchObject({ code: "HOOK_REFUSED" });
   expect(capped.sent).toEqual([]);
+});
+
+test("a text is known by its first 2,000 characters, and a vector may have 8,192 numbers", async () => {
+  const ofSize = (size) => embedding("openai/m", { data: [{ index: 0, embedding: Array(size).fill(1) }] });
+  const { embed, sent } = await ofSize(8192);
+  expect((await embed(`${"a".repeat(2000)}b`)).vectors[0]).toHaveLength(8192);
+  expect(sent[0][1].input).toEqual(["a".repeat(2000)]);
+  await expect((await ofSize(8193)).embed()).rejects.toThrow("one vector for each text");
 });

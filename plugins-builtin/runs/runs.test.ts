@@ -103,3 +103,14 @@ test("a reader that is over 4 million characters behind gets a gap", () => {
     "text",
   ]);
 });
+
+test.runIf(process.env.FULL_SIZE)("the owner may have 500 runs at once", async () => {
+  let answer: (reply: object) => void;
+  const held = new Promise((resolve) => (answer = resolve));
+  const config = { http: { requestsPerMinute: { owner: 9999 } } };
+  const { api } = await servingKernel({ model: Array(500).fill(() => held), config });
+  const statuses = [];
+  for (let i = 0; i < 501; i++) statuses.push((await api("/api/v1/runs", { prompt: "Go" }))[0]);
+  answer({ text: "Done" });
+  expect(statuses).toEqual([...Array(500).fill(202), 409]);
+});

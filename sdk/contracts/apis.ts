@@ -112,6 +112,9 @@ export function mediaTypeOf(name: string): string {
   return Object.hasOwn(MEDIA_TYPES, ending) ? (MEDIA_TYPES[ending] as string) : "application/octet-stream";
 }
 
+/** No model is shown a larger image. It is the lowest of the providers' limits: 5 MB as base64. */
+export const MAX_IMAGE_BYTES = 3_932_160;
+
 /** The media type of a picture that models take, by its first bytes. What a sender calls it is often wrong. */
 export function imageTypeOf(content: Uint8Array): string | undefined {
   const start = Buffer.from(content.subarray(0, 12)).toString("hex");

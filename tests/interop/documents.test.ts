@@ -46,6 +46,7 @@ test("documents installs by name, and its files read back as they were written",
     return (name) => strFromU8(parts[name]);
   };
 
+  await expect(made("html", { markdown: "a", name: "a".repeat(201) })).rejects.toThrow("200 characters");
   const pdf = (await readBack("pdf")).replace(/\s+/g, " ");
   for (const text of [
     "Café report",

@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { buffer } from "node:stream/consumers";
-import { checkGateway } from "agent-kernel/testing";
 import { ImapFlow } from "imapflow";
 import { createTransport } from "nodemailer";
 import PostalMime from "postal-mime";
 import { SMTPServer } from "smtp-server";
 import { expect, onTestFinished, test } from "vitest";
+import { checkAdapter } from "../platforms/adapters.ts";
 import { asRead } from "../platforms/markup.ts";
 import { postAsSlack, SIGNING_SECRET } from "../platforms/slack.ts";
 import { dovecot, synapse } from "./chat-servers.ts";
@@ -25,7 +25,7 @@ test("a conversation through telegram-test-api", async () => {
       chatId: inGroup ? -5 : byStranger ? 2 : 1,
       type: inGroup ? "group" : "private",
     });
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "telegram",
     hasGroups: true,
     keepsMessages: true,
@@ -87,7 +87,7 @@ test("a conversation through the Slack emulator", async () => {
       .filter(({ user }) => user === bot)
       .sort((a, b) => a.ts.localeCompare(b.ts));
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "slack",
     hasGroups: true,
     onServing: (given) => (url = given),
@@ -149,7 +149,7 @@ test("G12: a conversation through Dovecot and an SMTP server", async () => {
   onTestFinished(() => imap.close());
   const composer = createTransport({ streamTransport: true, buffer: true, newline: "windows" });
 
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "email",
     takesFiles: true,
     keepsMessages: true,
@@ -249,7 +249,7 @@ test("a conversation through Synapse", async () => {
       "PUT",
     );
   }
-  const passed = await checkGateway({
+  const passed = await checkAdapter({
     gateway: "matrix",
     hasGroups: true,
     takesFiles: true,

@@ -11,7 +11,7 @@ import { type Issued, keyOf, PREFIX } from "./holders.ts";
 
 const DAY_MS = 86_400_000;
 const MAX_TOKENS = 1000;
-const NAME = { type: "string", pattern: "^[\\p{L}\\p{N}][\\p{L}\\p{N}_.@-]{0,63}$" } as const;
+const NAME = { type: "string", maxLength: 64, pattern: "^[\\p{L}\\p{N}][\\p{L}\\p{N}_.@-]*$" } as const;
 
 const create = defineCommand({
   path: ["token", "create"],

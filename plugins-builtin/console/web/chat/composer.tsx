@@ -1,4 +1,4 @@
-import { KernelError, type SessionFile } from "agent-kernel/sdk";
+import { KernelError, MAX_IMAGE_BYTES, type SessionFile } from "agent-kernel/sdk";
 import { ArrowUp, Paperclip, Square, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { useData } from "../server/commands.ts";
@@ -14,8 +14,6 @@ import { Microphone } from "./microphone.tsx";
 
 const MAX_FILES = 20;
 const MAX_BYTES = 25 * 1024 * 1024;
-/** A model is shown no more: 5 MB as base64. A larger image is a file like any other. */
-const MAX_IMAGE_BYTES = 3.75 * 1024 * 1024;
 
 interface Props {
   draftKey: string;
