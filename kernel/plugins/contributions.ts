@@ -30,6 +30,7 @@ export class ContributionTable {
   /** The plugins whose folders do not load, by the prefix that their names would have. */
   readonly #broken = new Map<string, Plugin>();
   readonly #wiring: Wiring;
+  #names?: Map<Plugin, string[]>;
 
   private constructor(wiring: Wiring) {
     this.#wiring = wiring;
@@ -74,7 +75,12 @@ export class ContributionTable {
   }
 
   namesOf(plugin: Plugin): string[] {
-    return [...this.#entries].flatMap(([fullName, entry]) => (entry.plugin === plugin ? [fullName] : []));
+    if (!this.#names) {
+      this.#names = new Map();
+      for (const [fullName, { plugin: owner }] of this.#entries)
+        this.#names.get(owner)?.push(fullName) ?? this.#names.set(owner, [fullName]);
+    }
+    return [...(this.#names.get(plugin) ?? [])];
   }
 
   usable(): Listed<string>[] {
