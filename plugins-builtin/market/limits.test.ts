@@ -165,11 +165,14 @@ test.each([
   const resources = {
     mkdir: async () => {},
     write: async () => {},
-    list: async () => ({ items }),
+    stat: async (file) => items.find(({ name }) => name === path.basename(file)) ?? { exists: false },
+    list: vi.fn(async () => ({ items })),
     delete: async (file) => void deleted.push(path.basename(file)),
   };
   await keep({ dataDir: "", resources }, shelf, "new", new Uint8Array(size));
   expect(deleted).toEqual(["copy-0"]);
+  await keep({ dataDir: "", resources }, shelf, "copy-1", new Uint8Array(size));
+  expect(resources.list, "a copy that has not grown needs no room").toHaveBeenCalledOnce();
 });
 
 test("a registry's lock is waited for 90 s, and taken over once it is 60 s old", async () => {
