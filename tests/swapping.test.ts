@@ -39,7 +39,11 @@ const OPERATIONS = {
   read: async ({ resources }, file) => (await resources.read(file)).content.toString(),
   stat: async ({ resources }, file) => ((await resources.stat(file)).size === 4321 ? "PRIVATE" : ""),
   list: async ({ resources }, file) => JSON.stringify(await resources.list(path.dirname(file))),
-  search: async ({ resources }, file) => JSON.stringify(await resources.search(file, { query: "I" })),
+  // If ripgrep opens the pipe it waits, and only the search's deadline of a minute would end that.
+  async search(ctx, file) {
+    const { resources } = ctx.narrow({ signal: AbortSignal.timeout(1000) });
+    return JSON.stringify(await resources.search(file, { query: "I" }));
+  },
   write: ({ resources }, file) => resources.write(file, "inside"),
   append: ({ resources }, file) => resources.append(file, "inside"),
   edit: ({ resources }, file) => resources.edit(file, [{ oldText: "PRIVATE", newText: "" }]),
