@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { runKernel, tempFolder, writeFiles } from "../../tests/support.ts";
+import { Scripts } from "./scripts.ts";
 
 function inNewHome() {
   const home = tempFolder();
@@ -43,4 +44,10 @@ test("it forgets what has not been saved for a month, and runs where it can save
   fs.rmSync(folder, { recursive: true });
   fs.writeFileSync(folder, "");
   expect(await run()).toEqual(WORKED);
+});
+
+test("a script that an upgrade has removed is met with advice to start again", () => {
+  expect(() => new Scripts("unused").load("./gone.js")).toThrow(
+    expect.objectContaining({ code: "IO_FAILED", hint: expect.stringContaining("Start it again") }),
+  );
 });

@@ -59,7 +59,7 @@ export class Scripts {
 
   #compile(name: string): Script {
     const filename = FOLDER + name;
-    const source = fs.readFileSync(filename);
+    const source = sourceAt(filename);
     const file = `${this.#cache}${path.sep}${name}.${this.#tag}`;
     const ofSource = crc32(source);
     const cachedData = intactData(file, ofSource);
@@ -67,6 +67,22 @@ export class Scripts {
     if (!cachedData || script.cachedDataRejected) this.#isCacheWhole = false;
     this.#compiled.set(file, { script, ofSource });
     return script;
+  }
+}
+
+function sourceAt(file: string): Buffer {
+  try {
+    return fs.readFileSync(file);
+  } catch (thrown) {
+    if ((thrown as NodeJS.ErrnoException).code !== "ENOENT") throw thrown;
+    // Not a KernelError, whose module would have to be loaded with no cache.
+    throw Object.assign(
+      new Error(`${file} is gone, as happens when agent-kernel is upgraded or built while it runs`),
+      {
+        code: "IO_FAILED",
+        hint: "Start it again. If that does not help, install it again.",
+      },
+    );
   }
 }
 
