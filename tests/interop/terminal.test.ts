@@ -87,7 +87,10 @@ test("a conversation: Markdown, an approval, a diff, steering, an interrupt, and
   await sees("→ my 文件.txt");
   press("Tab");
   await sees('@"my 文件.txt"');
-  for (const width of ["5", "31", "100"]) tmux("resize-window", "-x", width);
+  // tmux tells the program of a size a little later, and until it has drawn again the old wide rule is still there.
+  tmux("resize-window", "-x", "5");
+  await sees(/^start\nof$/m);
+  for (const width of ["31", "100"]) tmux("resize-window", "-x", width);
   await sees(/^─{100}$/m);
   press("C-c", "C-d");
   await sees(/To go on: kernel chat --session \S+\s+\$/);
