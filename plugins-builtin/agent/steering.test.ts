@@ -82,11 +82,13 @@ test("a stop hangs up on the model, and keeps its words so far", async () => {
     config: { agent: { model: "a/m" }, models: { providers: { a: { baseUrl } } } },
   });
   const agent = await kernel.service("agent");
+  const stops = [];
   const reading = async () => {
     for await (const event of await agent.stream({ prompt: "go", session: "s" }))
-      if (event.type === "text") void agent.stop("s");
+      if (event.type === "text") stops.push(agent.stop("s"));
   };
   await expect(reading()).rejects.toThrow("stopped");
+  await Promise.all(stops);
   expect(await logOf(kernel, "s")).toEqual(["user: go", "assistant: Once upon"]);
   await expect.poll(() => requests[0].socket.destroyed).toBe(true);
 });
