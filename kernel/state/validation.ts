@@ -1,7 +1,14 @@
 import vm from "node:vm";
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
-import { didYouMean, isRecord, type JsonObject, type JsonSchema, KernelError } from "../../sdk/core/index.ts";
-import { attempt, digest } from "./disk.ts";
+import {
+  didYouMean,
+  isRecord,
+  type JsonObject,
+  type JsonSchema,
+  KernelError,
+  parseJson,
+} from "../../sdk/core/index.ts";
+import { digest } from "./disk.ts";
 import { bundled } from "./home.ts";
 
 const TIME_LIMIT_MS = 1000;
@@ -147,7 +154,7 @@ function unknownKey(keys: string[], known: object): Problem {
 function convert(types: unknown[], value: unknown): unknown {
   if (types.length === 0 || fits(types, value)) return value;
   if (typeof value === "number" && types.includes("string") && isExact(value)) return String(value);
-  const parsed = typeof value === "string" ? attempt(() => JSON.parse(value)) : undefined;
+  const parsed = typeof value === "string" ? parseJson(value) : undefined;
   return fits(types, parsed) && isExact(parsed) ? parsed : value;
 }
 

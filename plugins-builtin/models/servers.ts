@@ -49,11 +49,11 @@ export function savedEntryOf(ctx: Call, name: string): ProviderEntry | undefined
 export async function serverNamed(ctx: Call, name: string, entry?: ProviderEntry): Promise<Server> {
   const written = entry ?? savedEntryOf(ctx, name);
   // Under a preset's name, a plugin would be handed that preset's key.
-  const isPreset = await presetNamed(ctx, name);
-  const given = (isPreset ? undefined : await servedByPlugin(ctx, name, written)) ?? written;
+  const namesake = await presetNamed(ctx, name);
+  const given = (namesake ? undefined : await servedByPlugin(ctx, name, written)) ?? written;
   // Someone who names their own server after a well-known one must not send it that one's key by accident.
   const presetName = given?.preset ?? name;
-  const named = await presetNamed(ctx, presetName);
+  const named = presetName === name ? namesake : await presetNamed(ctx, presetName);
   if (!named && (!given || given.preset)) throw unknown(presetName, given, await providerNames(ctx));
   const isElsewhere =
     !given?.preset &&
